@@ -1,0 +1,42 @@
+"""How many layers does a residual net need? Names load on first use, to keep start-up short."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from depthbound.archive.query import cube, select, to_frame
+    from depthbound.archive.read import open_archive, trajectory
+    from depthbound.errors import DepthboundError
+    from depthbound.fit import Fit, depth_bounds, train
+
+_MODULES = {
+    "archive.query": ("cube", "select", "to_frame"),
+    "archive.read": ("open_archive", "trajectory"),
+    "errors": ("DepthboundError",),
+    "fit": ("Fit", "depth_bounds", "train"),
+}
+
+__all__ = [
+    "DepthboundError",
+    "Fit",
+    "cube",
+    "depth_bounds",
+    "open_archive",
+    "select",
+    "to_frame",
+    "train",
+    "trajectory",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"depthbound.{module}"), name)
+    raise AttributeError(f"module 'depthbound' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,10 @@
+"""Sizes past which input is refused. The docs' table of limits is made from these."""
+
+CASES = 250_000
+SAMPLES = 1_000_000
+DEPTH = 1_000
+WEIGHTS = 100_000  # per net: depth · width · (width + 1)
+IPOPT_WEIGHTS = 2_000  # IPOPT factorises a dense Hessian
+STATE_ENTRIES = 250_000_000  # per case: (depth + 1) · samples · width
+TABLE_BYTES = 500_000_000
+PATHS = 2**53  # M, the largest count that a double holds exactly

@@ -1,0 +1,1 @@
+"""The residual net, its costs and its classifier."""

@@ -1,0 +1,1 @@
+"""Training: the native solver, and the CasADi formulation that is its reference."""

@@ -1,0 +1,1 @@
+"""The Numba solver for the quadratic stage cost."""

@@ -1,0 +1,58 @@
+"""The kernels' entry points, compiled once and cached. Importing this module loads them."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from depthbound.solve.native import kernels, newton, quasi_newton
+from depthbound.solve.native.kernels import Batch, Scratch
+from depthbound.solve.native.lanes import FAST_MATH
+
+
+def _cache_folder() -> Path:
+    """Named by the source, because Numba misses an edit to a callee in another file."""
+    here = Path(__file__).parent
+    sources = sorted([*here.glob("*.py"), *(here.parents[1] / "net").glob("*.py")])
+    digest = sha256(b"".join(path.read_bytes() for path in sources))
+    return user_cache_path("depthbound") / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def _compile(cache: bool) -> list[Callable]:
+    vector, matrix, cube = np.empty(1), np.empty((1, 1)), np.empty((1, 1, 1))
+    batch = Batch(cube, cube, matrix, 1.0, 1.0, 1.0, 0, False)
+    scratch = Scratch(cube, cube, cube, cube, cube, cube[None], cube, matrix)
+    examples: dict[Any, tuple] = {
+        kernels.evaluate: (0, vector, matrix),
+        newton.newton: (0, 1.0),
+        quasi_newton.bfgs: (cube, matrix, 0, 1.0),
+        quasi_newton.limited_bfgs: (matrix, 0, 1.0),
+    }
+    options = {"cache": cache, "nogil": True, "fastmath": set(FAST_MATH), "error_model": "numpy"}
+    return [
+        numba.njit(tuple(map(numba.typeof, (batch, scratch, vector, *rest))), **options)(
+            kernel.py_func
+        )
+        for kernel, rest in examples.items()
+    ]
+
+
+def _load() -> list[Callable]:
+    folder, users_folder = _cache_folder(), numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        # Under the lock one process compiles, and the others then read its cache.
+        with FileLock(folder / "lock"):
+            return _compile(cache=True)
+    except OSError:  # a read-only or full home
+        return _compile(cache=False)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+evaluate, newton_descent, bfgs_descent, limited_bfgs_descent = _load()

@@ -1,0 +1,69 @@
+"""Take the search's finalists to all samples, and the winner to a stationary point."""
+
+import numpy as np
+
+from depthbound.net.problem import Problem
+from depthbound.solve.native.objective import DENSE_LIMIT, Candidate, Objective
+from depthbound.solve.native.race import ranked, steps
+from depthbound.solve.native.subsamples import stratified
+from depthbound.solve.solution import TOLERANCE, Solution
+
+NEWTON_LIMIT = 200  # weights, above which a dense Hessian does not pay
+WORK = 2.5e9  # units of `_step_work` for each stage at effort 1
+
+
+def _step_work(problem: Problem, samples: int) -> float:
+    """Roughly the nanoseconds that one BFGS step takes."""
+    size = problem.depth * problem.width * (problem.width + 1)
+    gradient = samples * problem.depth * problem.width * (0.9 + 0.05 * problem.width)
+    return gradient + (0.15 * size**2 if size <= DENSE_LIMIT else 40 * size)
+
+
+def _affordable(problem: Problem, samples: int, effort: float, most: float) -> int:
+    return int(
+        np.clip(effort * WORK / _step_work(problem, samples), 100 * min(effort, 1) + 1, most)
+    )
+
+
+def finish(
+    problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
+) -> Solution:
+    weight = problem.loss_weight
+    size = 1024
+    while 2 * size <= problem.samples:
+        estimate = stratified(problem, size, finalists, random)
+        for net in finalists:
+            estimate.descend(net, weight, _affordable(problem, size, effort / 16, 1000), 1e-5)
+        finalists = ranked(finalists)[: (len(finalists) + 1) // 2 + (size == 1024)]
+        size *= 4
+
+    objective, per_weight = Objective(problem), 3
+    while len(finalists) > 1:
+        for net in finalists:
+            objective.descend(net, weight, steps(net, 3) * per_weight // 3, 1e-5)
+        finalists, per_weight = ranked(finalists)[: (len(finalists) + 1) // 2], 2 * per_weight
+    net = finalists[0]
+
+    small = net.layers.size <= NEWTON_LIMIT
+    budget = _affordable(problem, problem.samples, effort, 30_000 * effort)
+    for _ in range(5):
+        objective.descend(net, weight, budget // 5 + 1, TOLERANCE / 2)
+        if small:
+            objective.newton(net, budget // 100 + 5, TOLERANCE / 100)
+        stationarity = objective.stationarity(net.layers)
+        if stationarity <= TOLERANCE:
+            return Solution(net.layers, "converged", stationarity)
+    return Solution(net.layers, "iteration_limit", stationarity, "a higher effort takes more steps")
+
+
+def tighten(problem: Problem, layers: np.ndarray) -> np.ndarray:
+    """Raise the loss weight until x_N = x̄ holds, or until that no longer helps."""
+    objective, net = Objective(problem), Candidate(layers.copy())
+    budget, previous = _affordable(problem, problem.samples, 0.05, 3000), np.inf
+    for factor in np.logspace(1, 8, 8):
+        objective.descend(net, factor * problem.loss_weight, budget, TOLERANCE)
+        residual = problem.residual(net.layers)
+        if not TOLERANCE < residual < 0.9 * previous:
+            break
+        previous = residual
+    return net.layers

@@ -1,0 +1,114 @@
+"""The compiled objective on a set of weighted samples, and the descents that lower it."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from depthbound.net.activations import ACTIVATIONS
+from depthbound.net.problem import Problem
+from depthbound.solve.native import compiled
+from depthbound.solve.native.kernels import Batch, Scratch
+from depthbound.solve.native.lanes import LANES, blocks
+from depthbound.solve.native.quasi_newton import WORK_ROWS
+from depthbound.solve.native.vectors import stationarity
+
+DENSE_LIMIT = 1600  # weights, above which a pass over the BFGS matrix costs more than it saves
+
+
+@dataclass
+class Candidate:
+    """A net under search, with what BFGS has learnt of the curvature around it."""
+
+    layers: np.ndarray
+    objective: float = np.inf
+    inverse: np.ndarray | None = None
+    loss_weight: float = np.inf  # the one that `inverse` was learnt at
+
+
+def _chunks(count: int) -> int:
+    return -(-count // LANES)
+
+
+def _pack(points: np.ndarray) -> np.ndarray:
+    """(sample, feature) to (block, feature, lane), padded with zeros."""
+    packed = blocks(_chunks(len(points)), points.shape[1])
+    index = np.arange(len(points))
+    packed[index // LANES, :, index % LANES] = points
+    return packed
+
+
+def _scratch(depth: int, width: int, second_order: bool = False) -> Scratch:
+    size = width if second_order else 0
+    return Scratch(
+        *(blocks(layers, width) for layers in (depth + 1, depth, depth, depth + 1, depth)),
+        second=blocks(4, size, size),
+        cross=blocks(depth * width * (width + 1), size),
+        cross_z=blocks(size),
+    )
+
+
+class Objective:
+    """J for nets of any depth, on all of a problem's samples or on `rows` that stand for them."""
+
+    def __init__(
+        self, problem: Problem, rows: np.ndarray | None = None, counts: np.ndarray | None = None
+    ) -> None:
+        chosen = slice(None) if rows is None else rows
+        counts = np.ones(problem.samples) if counts is None else counts
+        self._scratch = cache(_scratch)
+        self._batch = Batch(
+            _pack(problem.inputs[chosen]),
+            _pack(problem.targets[chosen]),
+            _pack(counts[:, None]).reshape(-1, LANES),
+            float(problem.cost.q),
+            float(problem.cost.r),
+            float(problem.loss_weight),
+            list(ACTIVATIONS).index(problem.activation),
+            problem.terminal == "margin",
+        )
+
+    def derivatives(self, layers: np.ndarray, order: int) -> tuple[float, np.ndarray, np.ndarray]:
+        """J, its gradient (from order 1) and its Hessian (at order 2)."""
+        gradient, lower = np.zeros(layers.size), np.zeros((layers.size * (order == 2),) * 2)
+        scratch = self._scratch(*layers.shape[:2], order == 2)
+        value = compiled.evaluate(self._batch, scratch, layers.ravel(), order, gradient, lower)
+        return value, gradient, np.tril(lower) + np.tril(lower, -1).T if order == 2 else lower
+
+    def stationarity(self, layers: np.ndarray) -> float:
+        value, gradient, _ = self.derivatives(layers, 1)
+        return stationarity.py_func(value, gradient)
+
+    def descend(
+        self, net: Candidate, loss_weight: float, iterations: int, tolerance: float
+    ) -> None:
+        """Take quasi-Newton steps, with `loss_weight` in place of the problem's."""
+        size = net.layers.size
+        start = (
+            self._batch._replace(loss_weight=float(loss_weight)),
+            self._scratch(*net.layers.shape[:2]),
+        )
+        weights, work = (
+            net.layers.reshape(-1),
+            blocks(WORK_ROWS, _chunks(size)).reshape(WORK_ROWS, -1),
+        )
+        if size > DENSE_LIMIT:
+            net.objective = compiled.limited_bfgs_descent(
+                *start, weights, work, iterations, tolerance
+            )
+            return
+        if net.inverse is None:
+            net.inverse = blocks(_chunks(size), size)
+        elif loss_weight > net.loss_weight:
+            net.inverse *= net.loss_weight / loss_weight
+        net.loss_weight = loss_weight
+        net.objective = compiled.bfgs_descent(
+            *start, weights, net.inverse, work, iterations, tolerance
+        )
+
+    def newton(self, net: Candidate, iterations: int, tolerance: float) -> None:
+        scratch = self._scratch(*net.layers.shape[:2], True)
+        weights = net.layers.reshape(-1)
+        net.objective = compiled.newton_descent(
+            self._batch, scratch, weights, iterations, tolerance
+        )

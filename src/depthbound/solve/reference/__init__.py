@@ -1,0 +1,1 @@
+"""The CasADi statement of the problem, solved by IPOPT."""
