@@ -1,0 +1,1 @@
+"""Turnpike depth bounds, and the depth that is really needed."""

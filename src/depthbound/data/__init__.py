@@ -1,0 +1,1 @@
+"""Training data: spirals and users' tables."""

@@ -1,0 +1,21 @@
+"""Path norms, covering estimates and sparse sampled nets, for residual and plain nets alike."""
+
+from depthbound.paths.covers import covering, log10_score, select_penalised
+from depthbound.paths.embedding import PathNet, feed_forward, residual
+from depthbound.paths.samplers import draw, sampled_outputs, sampled_weights, sampling_errors
+from depthbound.paths.norms import row_sums, variation
+
+__all__ = [
+    "PathNet",
+    "covering",
+    "draw",
+    "feed_forward",
+    "log10_score",
+    "residual",
+    "row_sums",
+    "sampled_outputs",
+    "sampled_weights",
+    "sampling_errors",
+    "select_penalised",
+    "variation",
+]
