@@ -1,0 +1,8 @@
+include: "workflow/Snakefile"
+
+
+# Snakemake ignores a default target in an included file.
+rule study:
+    default_target: True
+    input:
+        rules.all.input,

@@ -1,0 +1,23 @@
+executor: slurm
+jobs: 2
+# A job that hits its time limit or loses a node is submitted again this often, and goes on.
+retries: 5
+latency-wait: 60
+slurm-init-seconds-before-status-checks: 5
+seconds-between-status-checks: 5
+
+default-resources:
+  # slurm_account: my-account
+  # slurm_partition: my-partition
+  runtime: 20 # minutes for each analysis stage; they share one job
+  mem_mb: 1000 # likewise
+
+set-resources:
+  solve: # one Ray cluster over the whole allocation; `depthbound status` helps to size it
+    nodes: 2
+    cpus_per_task: 2 # CPUs on each node
+    mem_mb: 2000 # on each node: 1000 for Ray, and what `depthbound status` names for each CPU
+    runtime: 60 # minutes
+
+set-threads:
+  figures: 1

@@ -1,0 +1,1 @@
+"""The NetCDF archive of a study: measure, write, open and select."""

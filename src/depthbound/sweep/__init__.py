@@ -1,0 +1,1 @@
+"""Solving many cases: the store, the Ray cluster and the Slurm allocation."""

@@ -1,0 +1,38 @@
+"""Joins one more node of a Slurm allocation to the cluster, until its input closes.
+
+Usage: python -m depthbound.sweep.member ADDRESS CPUS MEMORY, with the token in the environment.
+"""
+
+import signal
+import subprocess
+import sys
+from threading import Event, Thread
+
+from depthbound.sweep.session import OBJECT_STORE_BYTES, new_folder, session
+
+
+def main(address: str, cpus: str, memory: str) -> None:
+    stop, folder = Event(), new_folder()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    options = {
+        "address": address,
+        "num-cpus": cpus,
+        "object-store-memory": OBJECT_STORE_BYTES,
+        "temp-dir": folder,
+        "include-log-monitor": False,
+        # Port 0 takes any free one, so that two clusters can share a node.
+        **dict.fromkeys(("min-worker-port", "max-worker-port", "dashboard-agent-listen-port"), 0),
+        **({"memory": memory} if int(memory) else {}),
+    }
+    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    with session(folder):
+        ray = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        for wait in (sys.stdin.buffer.raw.read, ray.wait):  # type: ignore[attr-defined]
+            Thread(target=lambda wait=wait: (wait(), stop.set()), daemon=True).start()
+        stop.wait()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,6 @@
+from depthbound.workflow.run import Run
+
+# Validates the config, locks the output, and looks up what the store lacks.
+RUN = Run(workflow)
+PLAN = RUN.plan
+OUTPUT = PLAN.output
