@@ -1,0 +1,94 @@
+"""Figures of the path quantities."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from depthbound.archive import variables
+from depthbound.archive.read import open_group
+from depthbound.report.figures.series import (
+    SEED_NOTE,
+    Series,
+    has_seeds,
+    plot_median,
+    series,
+    setting,
+)
+from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels, whole_ticks
+from depthbound.study.case import AXES
+
+SAMPLED_PANELS = 4
+
+_NORMS = {
+    "log10_norm_product": "product of norms",
+    "log10_path_norm": "path norm",
+    "log10_variation": "average path variation V",
+}
+
+
+def _norms(chosen: list[Series], x: str) -> Figure:
+    figure, all_axes = panels(len(chosen), share_y=True)
+    for axes, (title, cases) in zip(all_axes, chosen):
+        for index, (column, label) in enumerate(_NORMS.items()):
+            plot_median(axes, cases, x, column, label=label, **look(index))
+        axes.set(title=title, xlabel=variables.COORDINATES[x], ylabel="log10 of the value")
+        if x == "depth":
+            whole_ticks(axes)
+        else:
+            log_scale(axes, "x", sorted(set(cases[x])))
+    legend(figure)
+    return figure
+
+
+@np.errstate(divide="ignore")
+def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
+    figure, all_axes = panels(len(sampled))
+    for axes, (title, case) in zip(all_axes, sampled):
+        paths = np.log10(case["paths"].values)
+        axes.plot(
+            paths, case["log10_bound"], "--", color="black", label="bound L·V/√M on the plain mean"
+        )
+        for index, sampler in enumerate(case["sampler"].values):
+            mean, median, _, rare = np.log10(case["error"].sel(sampler=sampler).values.T)
+            axes.plot(paths, mean, label=f"{sampler} sampler", **look(index))
+            axes.fill_between(
+                paths, median, rare, color=look(index)["color"], alpha=0.15, linewidth=0
+            )
+        axes.set(title=title, xlabel="log10 of the paths M", ylabel="log10 of the error")
+    legend(figure)
+    return figure
+
+
+def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
+    for x in ("depth", "r"):
+        if chosen := series(frame, [x], 2):
+            caption = (
+                f"The nets' complexity against {x}. All three are exact values. V gives a guarantee on the "
+                "sampling error; the entropy and risk rates made from it are only orders of growth."
+            )
+            yield Sketch(
+                f"complexity_by_{x}",
+                caption + SEED_NOTE * has_seeds(chosen, x),
+                partial(_norms, chosen, x),
+            )
+
+    with open_group(study, "sampling") as group:
+        sampling = group.load()
+    if count := sampling.sizes["sampled_case"]:
+        cases = [
+            sampling.isel(sampled_case=i)
+            for i in np.linspace(0, count - 1, min(count, SAMPLED_PANELS)).round().astype(int)
+        ]
+        by_id = frame.set_index("case")
+        titled = [
+            (setting(by_id.loc[case["sampled_case"].item()], AXES, frame), case) for case in cases
+        ]
+        caption = (
+            "Mean error of sampled nets against the number of paths, with a band from the median to the 99% "
+            "quantile. The bound is a guarantee for the plain sampler only; the other two have none."
+        )
+        yield Sketch("sampling_error", caption, partial(_sampling, titled))

@@ -1,0 +1,119 @@
+"""Cut any grid into series: cases that differ only in some axes and in their seeds."""
+
+from collections.abc import Sequence
+from textwrap import fill
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from depthbound.archive.query import varying
+from depthbound.report.figures.style import literal
+from depthbound.report.markup import cell
+from depthbound.study.case import AXES, SEED_AXES, Case
+
+SEED_NOTE = " Seeds show as a median and an interquartile band."
+REACHED_NOTE = ' "Not reached" counts as infinite, and k/n says how many seeds reached.'
+
+
+class Series(NamedTuple):
+    title: str
+    cases: pd.DataFrame
+
+
+def setting(case: pd.Series, axes: Sequence[str], frame: pd.DataFrame) -> str:
+    """The case's values on those of the axes that say something about it within the frame."""
+    usual, swept = Case._field_defaults, varying(frame, ["samples", "depth", "noise"])
+    shown = [
+        axis for axis in axes if axis != "dataset" and (axis in swept or case[axis] != usual[axis])
+    ]
+    parts = [case["dataset"]] * ("dataset" in axes) + [
+        f"{axis}={cell(case[axis])}" for axis in shown
+    ]
+    return literal(fill(", ".join(parts), 52))
+
+
+def series(
+    frame: pd.DataFrame, along: Sequence[str], most: int, prefer: str | None = None
+) -> list[Series]:
+    """The `most` longest series that vary on each of `along`, counting only points that have `prefer`."""
+    # The solver follows from the stage cost, unless a case is there with both solvers.
+    ignored = [*along, *SEED_AXES] + ["solver"] * (
+        not frame.duplicated([a for a in AXES if a != "solver"]).any()
+    )
+    fixed = [axis for axis in AXES if axis not in ignored]
+    frame = frame.assign(series=frame.groupby(fixed).ngroup())
+    spans = (frame.groupby("series")[list(along)].nunique() > 1).all(axis=1)
+    points = (
+        frame.assign(counts=frame[prefer].notna() if prefer else True)
+        .groupby(["series", *along])["counts"]
+        .max()
+    )
+    merit = pd.DataFrame(
+        {
+            "length": points.groupby("series").sum(),
+            "samples": frame.groupby("series")["samples"].max(),
+        }
+    )
+    best = (
+        merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable").index[:most]
+    )
+    groups = [frame[frame["series"] == number] for number in sorted(best)]
+    return [Series(setting(group.iloc[0], fixed, frame), group) for group in groups]
+
+
+def has_seeds(chosen: list[Series], *along: str) -> bool:
+    return any(each.cases.duplicated(list(along)).any() for each in chosen)
+
+
+def quartiles(values: np.ndarray) -> np.ndarray:
+    """Along the first axis, with NaN counted as infinite."""
+    ordered = np.sort(np.where(np.isnan(values), np.inf, values), axis=0)
+    positions = (len(ordered) - 1) * np.array([0.25, 0.5, 0.75])
+    return (ordered[np.floor(positions).astype(int)] + ordered[np.ceil(positions).astype(int)]) / 2
+
+
+def plot_band(
+    axes: Axes,
+    x: np.ndarray,
+    low: np.ndarray,
+    median: np.ndarray,
+    high: np.ndarray,
+    **style: object,
+) -> None:
+    (line,) = axes.plot(x, np.where(np.isfinite(median), median, np.nan), **style)  # type: ignore[arg-type]
+    if (low < high).any():
+        finite = np.concatenate([low, median, high])
+        top = 2 * finite[np.isfinite(finite)].max()  # an open-ended band runs well above the rest
+        shown = np.isfinite(low)
+        axes.fill_between(
+            x,
+            np.where(shown, low, np.nan),
+            np.where(np.isfinite(high), high, top),
+            color=line.get_color(),
+            alpha=0.15,
+            linewidth=0,
+        )
+
+
+def plot_median(
+    axes: Axes, cases: pd.DataFrame, x: str, y: str, count_reached: bool = False, **style: object
+) -> None:
+    groups = {at: values.to_numpy() for at, values in cases.groupby(x)[y]}
+    low, median, high = np.transpose([quartiles(values) for values in groups.values()])
+    plot_band(axes, np.array(list(groups)), low, median, high, **style)
+    for (at, values), height in zip(groups.items(), median):
+        reached = np.isfinite(values).sum()
+        if count_reached and len(values) > 1 and 0 < reached < len(values) and len(groups) <= 20:
+            spot = at, height if np.isfinite(height) else np.nanmax(values)
+            axes.plot(*spot, alpha=0)  # keeps the note within the limits
+            axes.annotate(
+                f"{reached}/{len(values)}",
+                spot,
+                (0, 3),
+                textcoords="offset points",
+                ha="center",
+                fontsize=6,
+                color=style.get("color"),
+            )

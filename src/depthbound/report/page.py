@@ -1,0 +1,105 @@
+"""report.html: one file that makes no outside request."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from depthbound.archive.query import to_frame
+from depthbound.archive.read import config_of, tables_of
+from depthbound.data.tables import conflict_notice
+from depthbound.files import replacing
+from depthbound.report import markup
+from depthbound.report.answer import depth_answer, sentences
+from depthbound.report.tables import Table, build_tables
+from depthbound.study.case import AXES, SEED_AXES
+from depthbound.study.config import Config
+
+POOL_ABOVE = 300  # cases
+SHOWN_ROWS = 100  # until the reader asks for all; hidden rows cost the browser no layout
+SHOWN_SENTENCES = 12
+
+
+def _pooled(cases: pd.DataFrame) -> Table:
+    keys = [name for name in cases if name in AXES and name not in SEED_AXES]
+    results = [name for name in cases if name not in (*AXES, "case", "status")]
+    failed = cases["status"] == "failed"
+    reachable = [name for name in results if name.startswith(("bound_", "depth_"))]
+    values = cases.fillna(dict.fromkeys(reachable, np.inf)).assign(
+        failed=failed, reached=cases["depth_witness"].notna()
+    )
+    values.loc[failed, results] = np.nan
+    groups = values.groupby(keys)
+    counts = groups.agg(
+        seeds=("case", "size"), failed=("failed", "sum"), zero_risk=("reached", "sum")
+    )
+    caption = 'Cases pooled over their seeds: medians, with "not reached" counted as infinite. tables/cases.csv has each case.'
+    return Table(
+        caption, counts.join(groups[results].median().replace(np.inf, np.nan)).reset_index()
+    )
+
+
+def _settings(config: Config) -> str:
+    """The config as YAML, without the axes that have their defaults."""
+    settings = json.loads(config.as_json())
+    settings["sweep"] = [
+        json.loads(grid.model_dump_json(exclude_defaults=True)) for grid in config.sweep
+    ]
+    return yaml.safe_dump(
+        settings, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )
+
+
+def write_report(study: xr.Dataset, output: Path) -> list[str]:
+    """Write the page, and return the lines that a run ends with."""
+    config, facts, tables = config_of(study), tables_of(study), build_tables(study)
+    answers = sentences(
+        depth_answer(to_frame(study), study["metric"].values.tolist()),
+        facts,
+        config.bounds.accuracy,
+    )
+    notices = [
+        conflict_notice(name, table["conflicts"])
+        for name, table in facts.items()
+        if table["conflicts"]
+    ]
+    cases = tables["cases"].frame
+    if len(cases) > POOL_ABOVE and any(axis in cases for axis in SEED_AXES):
+        tables["cases"] = _pooled(cases)
+    figures = [
+        (caption, b64encode((output / "figures" / f"{name}.png").read_bytes()).decode())
+        for name, caption in json.loads((output / "figures/index.json").read_text()).items()
+    ]
+    environment = Environment(
+        loader=PackageLoader("depthbound.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    page = environment.get_template("report.html").render(
+        name=output.resolve().name,
+        answers=answers,
+        notices=notices,
+        statuses=cases["status"].value_counts().to_dict(),
+        tables=tables,
+        figures=figures,
+        classes={name: table["classes"] for name, table in facts.items()},
+        settings=_settings(config),
+        versions=json.loads(study.attrs["versions"]),
+        markup=markup,
+        shown_rows=SHOWN_ROWS,
+        shown_sentences=SHOWN_SENTENCES,
+    )
+    with replacing(output / "report.html") as path:
+        path.write_text(page, "utf-8")
+    more = len(answers) - SHOWN_SENTENCES
+    return (
+        answers[:SHOWN_SENTENCES]
+        + [f"The report has {more:,} more answers."] * (more > 0)
+        + notices
+    )

@@ -1,0 +1,47 @@
+"""The cases that match the depth paper's, and its printed results.
+
+paper_tables.csv holds Tables 1 and 2 of Faulwasser, Hempel and Streif, "On the Turnpike to Design
+of Deep Neural Nets: Explicit Depth Bounds".
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from depthbound.archive.query import varying
+from depthbound.net.costs import StageCost
+
+SETTING = {
+    "dataset": "spiral",
+    "turns": 1,
+    "width": 2,
+    "activation": "tanh",
+    "loss_weight": 100,
+    "terminal": "squared",
+}
+SETTING |= StageCost()._asdict()
+ROW = ["noise", "depth", "samples"]
+
+# The paper's columns, and ours that mean the same
+COLUMNS = {
+    "beta": "paper_beta",
+    "rho": "paper_rho",
+    "bound_exponential": "paper_bound_exponential",
+    "bound_l2": "bound_transfer_l2",
+    "bound_linf": "bound_transfer_linf",
+}
+
+
+def comparison(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
+    """Ours beside the printed values, for the first seed of each matching case."""
+    printed = pd.read_csv(Path(__file__).with_name("paper_tables.csv"))
+    printed = printed.rename(columns={name: f"printed_{name}" for name in COLUMNS})
+    matches = frame[(frame[list(SETTING)] == pd.Series(SETTING)).all(axis=1) & (epsilon == 1)]
+    matches = matches.sort_values([*ROW, "solver", "effort", "seed", "search_seed"]).merge(
+        printed, on=ROW
+    )
+    matches = matches.drop_duplicates([*ROW, "solver", "effort"])
+    matches = matches.rename(columns={ours: f"ours_{name}" for name, ours in COLUMNS.items()})
+    pairs = [f"{source}_{name}" for name in COLUMNS for source in ("ours", "printed")]
+    status = ["status"] * bool((matches["status"] != "converged").any())
+    return matches[[*ROW, *varying(matches, ["solver", "effort"]), *status, *pairs]]
