@@ -44,7 +44,7 @@ class Classifier:
     scaling: Scaling
 
     def predict(self, inputs: ArrayLike, depth: float | None = None) -> np.ndarray:
-        """The class of each row of unscaled inputs, from the whole net or its first `depth` layers."""
+        """Each row's class, from the whole net or its first `depth` layers. Inputs are unscaled."""
         matrix, features = _matrix(inputs), len(self.scaling.mean)
         if matrix.shape[1] != features:
             raise DepthboundError(f"inputs should have {features} columns, not {matrix.shape[1]}")

@@ -17,7 +17,7 @@ LISTED = 30  # existing values in a message
 def _columns(study: xr.Dataset) -> dict[str, np.ndarray]:
     study = study if "case" in study.dims else study.expand_dims("case")
     first = [name for name in ("case", "data_id", *AXES) if name in study.variables]
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name in [*first, *map(str, study.data_vars)]:
         if "metric" in study[name].dims:
             by_metric = zip(study["metric"].values, study[name].transpose("metric", ...).values)

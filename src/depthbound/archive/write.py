@@ -41,12 +41,10 @@ def _add(group: Any, name: str, dimensions: Sequence[str], values: Any, long_nam
     return variable
 
 
-def _write_root(
-    file: Any, study: Study, records: list[Record], results: dict[str, np.ndarray]
-) -> None:
+def _write_root(file: Any, study: Study, records: list[Record], results: dict[str, Any]) -> None:
     cases = [record.case for record in records]
     metrics = study.config.bounds.metric_names
-    coordinates = {
+    coordinates: dict[str, Any] = {
         "case": [case.id for case in cases],
         "data_id": [data_id(case, study.tables) for case in cases],
         **{axis: [getattr(case, axis) for case in cases] for axis in AXES},

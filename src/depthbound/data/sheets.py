@@ -108,7 +108,8 @@ def _text(path: Path, encoding: str) -> str:
         text = "\0"
     if "\0" in text:
         raise DepthboundError(
-            f"{path} is not {encoding} text. Save it as UTF-8 CSV, or set 'encoding' (cp1252, utf-16)"
+            f"{path} is not {encoding} text. Save it as UTF-8 CSV, or set 'encoding' (cp1252, "
+            "utf-16)"
         )
     return text
 
@@ -129,7 +130,7 @@ def _locate_header(text: str, separators: str, names: Sequence[str]) -> tuple[st
         (merit(row), separator, position)
         for separator in separators
         for position, (_, row) in enumerate(islice(_rows(text[:100_000], separator), TITLE_ROWS))
-        if not any(is_number(cell.strip()) for cell in row) or merit(row)[0]
+        if merit(row)[0] or not any(map(is_number, re.split(f"[{SEPARATORS}] *", ",".join(row))))
     ]
     return max(options, key=lambda option: option[0], default=(0, separators[0], -1))[1:]
 
@@ -147,9 +148,9 @@ def read_sheet(path: Path, names: Sequence[str], options: SheetConfig) -> Sheet:
     header, body = [tidy(cell) for cell in rows[0][1]], rows[1:]
     if not 0 < len(body) <= limits.SAMPLES:
         raise DepthboundError(f"{path} should have 1 to {limits.SAMPLES:,} rows under its header")
-    if all(len(row) == len(header) + 1 and row[-1].strip() for _, row in body):
-        if len({row[0] for _, row in body}) == len(body):
-            header.insert(0, "")  # R writes no header cell above its row names
+    has_extra_cell = all(len(row) == len(header) + 1 and row[-1].strip() for _, row in body)
+    if has_extra_cell and len({row[0] for _, row in body}) == len(body):
+        header.insert(0, "")  # R writes no header cell above its row names
     while not header[-1]:
         header.pop()
     for line, row in body:

@@ -38,7 +38,10 @@ class Table:
 def conflict_notice(name: str, groups: list[list[int]]) -> str:
     examples = "; ".join("rows " + ", ".join(map(str, rows[:8])) for rows in groups[:5])
     more = f"; and {len(groups) - 5} more such groups" if len(groups) > 5 else ""
-    return f"{name}: equal inputs have different labels, so no depth can separate them: {examples}{more}."
+    return (
+        f"{name}: equal inputs have different labels, so no depth can separate them: "
+        f"{examples}{more}."
+    )
 
 
 def _labels(sheet: Sheet, column: int) -> tuple[list[str], np.ndarray]:

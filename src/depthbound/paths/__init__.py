@@ -2,8 +2,8 @@
 
 from depthbound.paths.covers import covering, log10_score, select_penalised
 from depthbound.paths.embedding import PathNet, feed_forward, residual
-from depthbound.paths.samplers import draw, sampled_outputs, sampled_weights, sampling_errors
 from depthbound.paths.norms import row_sums, variation
+from depthbound.paths.samplers import draw, sampled_outputs, sampled_weights, sampling_errors
 
 __all__ = [
     "PathNet",

@@ -77,7 +77,7 @@ def _log_deviations(shares: np.ndarray, leftovers: np.ndarray, values: np.ndarra
 
 @np.errstate(divide="ignore")
 def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Variation:
-    """`reference` holds V*'s row sums, as `row_sums` gives them. By default, each layer's largest."""
+    """`reference` holds V*'s row sums, as from `row_sums`. By default, each layer's largest."""
     sums = row_sums(net)
     log_weights = [np.log(weights) for weights in net.doubled]
     log_bounds, suffixes = _upward(net, log_weights)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from depthbound.report.markup import number
+from depthbound.report.markup import cell, number
 
 TASK = ["dataset", "samples", "noise", "turns", "width", "activation"]  # its seeds are pooled
 SAME_NET_CLASS = ["data_id", "width", "activation"]
@@ -95,17 +95,26 @@ def _seeds(reached: int, seeds: int) -> str:
 def _verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
     if isnan(witness):
-        return f"needs at least {_layers(floor)}, and no net up to depth {row.deepest} reached zero risk"
+        return (
+            f"needs at least {_layers(floor)}, and no net up to depth {row.deepest} reached zero "
+            "risk"
+        )
     seeds = _seeds(row.witness_seeds, row.seeds)
     if floor == witness:
         return f"needs exactly {_layers(floor)}{seeds}"
-    return f"needs at least {_layers(floor)}, and {_layers(witness)} suffice{'s' * (witness == 1)}{seeds}"
+    return (
+        f"needs at least {_layers(floor)}, and {_layers(witness)} "
+        f"suffice{'s' * (witness == 1)}{seeds}"
+    )
 
 
 def _table_verdict(row: Any, wanted: float) -> str:
     goal = f"{_percent(wanted)} training accuracy"
     if isnan(row.depth_accurate):
-        return f"did not reach {goal} with up to {_layers(row.deepest)}; the best was {_percent(row.best_accuracy)}"
+        return (
+            f"did not reach {goal} with up to {_layers(row.deepest)}; the best was "
+            f"{_percent(row.best_accuracy)}"
+        )
     verdict = (
         f"reaches {goal} with {_layers(row.depth_accurate)}{_seeds(row.accurate_seeds, row.seeds)}"
     )
@@ -130,10 +139,10 @@ def sentences(answer: pd.DataFrame, tables: Collection[str], wanted_accuracy: fl
             verdict = (
                 _table_verdict(row, wanted_accuracy) if row.dataset in tables else _verdict(row)
             )
-        setting = "".join(f"{axis} {getattr(row, axis)}, ".replace(".0,", ",") for axis in shown)
+        setting = ", ".join(f"{axis} {cell(getattr(row, axis))}" for axis in shown)
         sizes.setdefault((row.dataset, setting, verdict), []).append(row.samples)
     return [
-        f"{dataset} ({setting}{_listed(samples)} samples) {verdict}."
+        f"{dataset}{' with ' * bool(setting)}{setting} ({_listed(samples)} samples) {verdict}."
         for (dataset, setting, verdict), samples in sizes.items()
     ]
 

@@ -38,7 +38,10 @@ def _pooled(cases: pd.DataFrame) -> Table:
     counts = groups.agg(
         seeds=("case", "size"), failed=("failed", "sum"), zero_risk=("reached", "sum")
     )
-    caption = 'Cases pooled over their seeds: medians, with "not reached" counted as infinite. tables/cases.csv has each case.'
+    caption = (
+        'Cases pooled over their seeds: medians, with "not reached" counted as infinite. '
+        "tables/cases.csv has each case."
+    )
     return Table(
         caption, counts.join(groups[results].median().replace(np.inf, np.nan)).reset_index()
     )

@@ -55,8 +55,10 @@ def _answer(frame: pd.DataFrame, metrics: list[str]) -> Table:
     dropped += ["turns"] * bool((answer["turns"] == 1).all())
     dropped += ["seeds", "witness_seeds"] * bool((answer["seeds"] == 1).all())
     return Table(
-        "Layers needed for zero risk, and the tightest bound of each kind over the witnessed depth. "
-        "Where seeds are pooled, the depth that suffices is the hardest seed's among those reached.",
+        "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
+        "depth. "
+        "Where seeds are pooled, the depth that suffices is the hardest seed's among those "
+        "reached.",
         answer.drop(columns=dropped),
     )
 
@@ -109,12 +111,14 @@ def build_tables(study: xr.Dataset) -> dict[str, Table]:
         **_paper_tables(frame, config_of(study).bounds.epsilon),
         "cases": Table("Every case and its bounds.", frame[[*keys, *results, *bounds]]),
         "path_variation": Table(
-            "Path quantities of output coordinate 0. The norms, variations, paths needed and bits are exact or "
+            "Path quantities of output coordinate 0. The norms, variations, paths needed and "
+            "bits are exact or "
             "guarantees; the entropy and the penalty (the risk rate) are only orders of growth.",
             frame[[*keys, *guarantees, "log10_entropy", "log10_risk_rate"]],
         ),
         "selection": Table(
-            "Penalised selection among the nets trained on the same data: score = squared error + penalty. "
+            "Penalised selection among the nets trained on the same data: score = squared error "
+            "+ penalty. "
             "The penalty is only an order of growth, not a guarantee, and it usually dominates.",
             rivals[["data_id", *keys, *scores]],
         ),

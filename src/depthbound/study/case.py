@@ -76,7 +76,7 @@ class Case(NamedTuple):
         return " ".join(f"{axis}={getattr(self, axis)}" for axis in shown)
 
     def resolved(self) -> "Case":
-        """This case with its solver chosen and its unused axes reset, or an error if none can run."""
+        """This case with its solver chosen and its unused axes reset. Raises if it cannot run."""
         smooth = is_smooth(self.cost, self.terminal)
         if self.solver == "native" and not smooth:
             raise DepthboundError(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from typing import Any
 
 from depthbound import limits
 from depthbound.data.datasets import Tables, dimensions
@@ -49,7 +50,7 @@ def _expand(grid: Grid, tables: Tables) -> Iterator[Case]:
     for name in dict.fromkeys(grid.dataset):
         size = dimensions(name, tables)
         narrowest = least_width(size.features, size.classes)
-        axes = dict(grid) | {
+        axes: dict[str, Any] = dict(grid) | {
             "dataset": [name],
             "samples": grid.samples or [size.rows or 100],
             "width": grid.width or [narrowest],

@@ -74,7 +74,10 @@ class Sweep:
                 task = self._task.options(memory=int(min(memory, self._most_memory)))
                 self._running[task.remote(batch, self._tables)] = batch
             else:
-                message = f"needs about {memory / 1e9:.1f} GB, but the largest node has {self._most_memory / 1e9:.1f} GB"
+                message = (
+                    f"needs about {memory / 1e9:.1f} GB, but the largest node has "
+                    f"{self._most_memory / 1e9:.1f} GB"
+                )
                 refused += [Record.failure(case, message) for case in batch]
         return refused
 
@@ -84,7 +87,10 @@ class Sweep:
             records = ray.get(task)
         except RayError as error:
             self._deaths.update(batch)
-            reason = f"its worker died {ATTEMPTS} times ({type(error).__name__}: {str(error).strip().splitlines()[-1]})"
+            reason = (
+                f"its worker died {ATTEMPTS} times ({type(error).__name__}: "
+                f"{str(error).strip().splitlines()[-1]})"
+            )
             self._waiting.extend(case for case in batch if self._deaths[case] < ATTEMPTS)
             return [
                 Record.failure(case, reason) for case in batch if self._deaths[case] >= ATTEMPTS

@@ -3,12 +3,19 @@
 Usage: python -m depthbound.sweep.member ADDRESS CPUS MEMORY, with the token in the environment.
 """
 
+import os
 import signal
 import subprocess
 import sys
+import time
 from threading import Event, Thread
 
 from depthbound.sweep.session import OBJECT_STORE_BYTES, new_folder, session
+
+
+def _stop_when_input_closes(stop: Event) -> None:
+    os.read(0, 1)
+    stop.set()
 
 
 def main(address: str, cpus: str, memory: str) -> None:
@@ -29,9 +36,9 @@ def main(address: str, cpus: str, memory: str) -> None:
     command += [f"--{name}={value}" for name, value in options.items()]
     with session(folder):
         ray = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        for wait in (sys.stdin.buffer.raw.read, ray.wait):  # type: ignore[attr-defined]
-            Thread(target=lambda wait=wait: (wait(), stop.set()), daemon=True).start()
-        stop.wait()
+        Thread(target=_stop_when_input_closes, args=[stop], daemon=True).start()
+        while ray.poll() is None and not stop.is_set():
+            time.sleep(0.1)
 
 
 if __name__ == "__main__":

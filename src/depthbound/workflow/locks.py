@@ -64,7 +64,8 @@ class Locks:
             while not _try_lock(lock, fcntl.LOCK_EX):
                 if time.monotonic() > deadline:
                     raise DepthboundError(
-                        f"a stage of an earlier run ({self._stages.read_text()}) is still working on "
+                        f"a stage of an earlier run ({self._stages.read_text()}) is still working "
+                        "on "
                         f"{self._work.parent}. Wait for it, or stop it"
                     )
                 time.sleep(0.1)
@@ -77,7 +78,8 @@ class Locks:
         recorded = list(self._jobs.glob("*"))
         for job in slurm.running(path.name for path in recorded) if recorded else []:
             raise DepthboundError(
-                f"Slurm job {job} of an earlier run is still solving in {self._work.parent}. Wait for it, "
+                f"Slurm job {job} of an earlier run is still solving in {self._work.parent}. Wait "
+                "for it, "
                 f"or end it with 'scancel {job}', which keeps its results. Then run again"
             )
         for path in recorded:

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
@@ -120,7 +119,7 @@ class Run:
             raise WorkflowError(str(error)) from None
 
     def stage(self, name: str, log: Any, threads: int = 1) -> None:
-        """Run a stage in a process of its own, which stops when this one's end of its input closes."""
+        """Run a stage in a process of its own, which stops when the pipe to it closes."""
         command = [
             sys.executable,
             "-P",
@@ -164,7 +163,7 @@ class Run:
         if failed:
             with _plain_errors():
                 lines = [
-                    f"{len(failed):,} cases failed. The same command tries them again.",
+                    f"{len(failed):,} of the cases failed. The same command tries them again.",
                     *failed[:LISTED_FAILURES],
                 ]
                 raise DepthboundError("\n  ".join(lines))

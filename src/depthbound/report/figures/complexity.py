@@ -40,7 +40,7 @@ def _norms(chosen: list[Series], x: str) -> Figure:
             whole_ticks(axes)
         else:
             log_scale(axes, "x", sorted(set(cases[x])))
-    legend(figure)
+    legend(figure, note="Exact values, not orders of growth. V enters the error guarantee.")
     return figure
 
 
@@ -49,17 +49,17 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
     figure, all_axes = panels(len(sampled))
     for axes, (title, case) in zip(all_axes, sampled):
         paths = np.log10(case["paths"].values)
-        axes.plot(
-            paths, case["log10_bound"], "--", color="black", label="bound L·V/√M on the plain mean"
-        )
+        axes.plot(paths, case["log10_bound"], "--", color="black", label="L·V/√M")
         for index, sampler in enumerate(case["sampler"].values):
             mean, median, _, rare = np.log10(case["error"].sel(sampler=sampler).values.T)
-            axes.plot(paths, mean, label=f"{sampler} sampler", **look(index))
+            axes.plot(
+                paths, mean, label=f"{sampler} sampler", markersize=7 - 2 * index, **look(index)
+            )
             axes.fill_between(
                 paths, median, rare, color=look(index)["color"], alpha=0.15, linewidth=0
             )
         axes.set(title=title, xlabel="log10 of the paths M", ylabel="log10 of the error")
-    legend(figure)
+    legend(figure, note="The bound is a guarantee for the plain sampler's mean only.")
     return figure
 
 
@@ -67,7 +67,8 @@ def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sket
     for x in ("depth", "r"):
         if chosen := series(frame, [x], 2):
             caption = (
-                f"The nets' complexity against {x}. All three are exact values. V gives a guarantee on the "
+                f"The nets' complexity against {x}. All three are exact values. V gives a "
+                "guarantee on the "
                 "sampling error; the entropy and risk rates made from it are only orders of growth."
             )
             yield Sketch(
@@ -84,11 +85,11 @@ def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sket
             for i in np.linspace(0, count - 1, min(count, SAMPLED_PANELS)).round().astype(int)
         ]
         by_id = frame.set_index("case")
-        titled = [
-            (setting(by_id.loc[case["sampled_case"].item()], AXES, frame), case) for case in cases
-        ]
+        titled = [(setting(by_id.loc[case["sampled_case"].item()], AXES), case) for case in cases]
         caption = (
-            "Mean error of sampled nets against the number of paths, with a band from the median to the 99% "
-            "quantile. The bound is a guarantee for the plain sampler only; the other two have none."
+            "Mean error of sampled nets against the number of paths, with a band from the median "
+            "to the 99% "
+            "quantile. The bound is a guarantee for the plain sampler only; the other two have "
+            "none."
         )
         yield Sketch("sampling_error", caption, partial(_sampling, titled))

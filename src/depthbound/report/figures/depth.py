@@ -133,6 +133,7 @@ def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
     values = np.ma.masked_invalid(grid.to_numpy(float))
     is_wide = values.count() and 0 < 20 * values.min() < values.max()
     image = axes.pcolormesh(values, cmap="cividis", norm=LogNorm() if is_wide else Normalize())
+    shades = np.asarray(image.norm(values))
     figure.colorbar(image, label=literal(settings.value))
     reached, seeds = cells.count().unstack().to_numpy(), cells.size().unstack().to_numpy()
     for (row, column), value in np.ndenumerate(
@@ -143,7 +144,7 @@ def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
             text += f"\n{reached[row, column]:.0f}/{seeds[row, column]:.0f}" * int(
                 reached[row, column] < seeds[row, column] > 1
             )
-            is_dark = np.isfinite(value) and image.norm(value) < 0.55
+            is_dark = np.isfinite(value) and shades[row, column] < 0.55
             axes.text(
                 column + 0.5,
                 row + 0.5,
@@ -181,8 +182,10 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     frame = frame.assign(witness=least_witness(frame))
     if chosen := series(frame, ["samples"], 4, prefer="bound_exponential"):
         caption = (
-            "Each bound against the number of samples, beside the least witnessed depth on the same data. "
-            "Where a line is flat, a subsample predicts the full set. A missing point was not reached."
+            "Each bound against the number of samples, beside the least witnessed depth on the "
+            "same data. "
+            "Where a line is flat, a subsample predicts the full set. A missing point was not "
+            "reached."
         )
         yield Sketch(
             "bounds_by_samples",
@@ -191,9 +194,12 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
         )
 
     first = frame.iloc[0]
-    alone = [Series(setting(first, [a for a in AXES if a not in SEED_AXES], frame), frame.iloc[:1])]
+    alone = [Series(setting(first, [a for a in AXES if a not in SEED_AXES]), frame.iloc[:1])]
     chosen = series(frame, ["depth"], 2, prefer="bound_exponential") or alone
-    caption = "The turnpike: the distance of all states to their targets, in the training norm, by layer and depth."
+    caption = (
+        "The turnpike: the distance of all states to their targets, in the training norm, by "
+        "layer and depth."
+    )
     distances = {title: _distances(study, cases) for title, cases in chosen}
     yield Sketch(
         "turnpike",

@@ -78,6 +78,7 @@ def _decision_regions(net: _Net) -> Figure:
     names = [
         literal(name) + " (standardised)" * (name not in ("x1", "x2")) for name in net.features
     ]
+    axes.set_title(f"D = {net.case.samples}, noise {net.case.noise:g}, N = {net.case.depth}")
     axes.set(xlabel=names[0], ylabel=names[1], aspect="equal")
     legend(figure)
     return figure

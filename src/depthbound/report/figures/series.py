@@ -22,22 +22,18 @@ class Series(NamedTuple):
     cases: pd.DataFrame
 
 
-def setting(case: pd.Series, axes: Sequence[str], frame: pd.DataFrame) -> str:
-    """The case's values on those of the axes that say something about it within the frame."""
-    usual, swept = Case._field_defaults, varying(frame, ["samples", "depth", "noise"])
-    shown = [
-        axis for axis in axes if axis != "dataset" and (axis in swept or case[axis] != usual[axis])
-    ]
-    parts = [case["dataset"]] * ("dataset" in axes) + [
-        f"{axis}={cell(case[axis])}" for axis in shown
-    ]
+def setting(case: pd.Series, axes: Sequence[str], always: Sequence[str] = ()) -> str:
+    """The case's values on these axes, leaving out most of those that have their defaults."""
+    usual, always = Case._field_defaults, ["samples", "depth", *always]
+    shown = [a for a in axes if a != "dataset" and (a in always or case[a] != usual[a])]
+    parts = [case["dataset"]] * ("dataset" in axes) + [f"{a}={cell(case[a])}" for a in shown]
     return literal(fill(", ".join(parts), 52))
 
 
 def series(
     frame: pd.DataFrame, along: Sequence[str], most: int, prefer: str | None = None
 ) -> list[Series]:
-    """The `most` longest series that vary on each of `along`, counting only points that have `prefer`."""
+    """The `most` series that vary on each of `along` and have most points with `prefer`."""
     # The solver follows from the stage cost, unless a case is there with both solvers.
     ignored = [*along, *SEED_AXES] + ["solver"] * (
         not frame.duplicated([a for a in AXES if a != "solver"]).any()
@@ -60,7 +56,8 @@ def series(
         merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable").index[:most]
     )
     groups = [frame[frame["series"] == number] for number in sorted(best)]
-    return [Series(setting(group.iloc[0], fixed, frame), group) for group in groups]
+    differing = varying(frame[frame["series"].isin(best)], fixed)
+    return [Series(setting(group.iloc[0], fixed, differing), group) for group in groups]
 
 
 def has_seeds(chosen: list[Series], *along: str) -> bool:

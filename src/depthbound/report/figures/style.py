@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _STYLE = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
+    "legend.title_fontsize": 7.5,
     "lines.linewidth": 1.3,
     "lines.markersize": 3.5,
     "savefig.dpi": 200,
@@ -54,7 +56,7 @@ def look(index: int) -> dict:
 
 
 def literal(text: object) -> str:
-    """Users' text, safe from Matplotlib's mathematics and its hiding of labels that start with _."""
+    """Users' text, safe from Matplotlib's mathematics and its hiding of labels such as _a."""
     return str(text).replace("$", r"\$").replace("_", " _", str(text).startswith("_"))
 
 
@@ -69,7 +71,7 @@ def panels(count: int, columns: int = 2, share_y: bool = False) -> tuple[Figure,
     return figure, axes[:count]
 
 
-def legend(figure: Figure, columns: int = 4) -> None:
+def legend(figure: Figure, columns: int = 4, note: str | None = None) -> None:
     """One legend under all panels."""
     entries = {
         label: handle
@@ -79,6 +81,7 @@ def legend(figure: Figure, columns: int = 4) -> None:
     figure.legend(
         entries.values(),
         entries,
+        title=note,
         loc="outside lower center",
         ncols=min(columns, 2 * len(figure.axes)),
     )
@@ -94,7 +97,8 @@ def log_scale(axes: Axes, which: str, ticks: list[float] | None = None) -> None:
     axis = getattr(axes, f"{which}axis")
     low, high = axis.get_view_interval()
     if ticks is not None and len(ticks) <= 7:
-        axis.set_ticks(ticks)
+        gap = (ticks[-1] / ticks[0]) ** 0.1  # closer labels would overlap
+        axis.set_ticks([ticks[0], *(b for a, b in pairwise(ticks) if b > gap * a)])
     elif high < 20 * low:
         axis.set_major_locator(MaxNLocator(5))
     axis.set_major_formatter(

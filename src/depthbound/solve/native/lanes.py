@@ -152,8 +152,9 @@ _define(total, _emit_total, 1, types.float64)
 _define(if_less, _emit_if_less, 4)
 _define(power_of_two, _emit_power_of_two, 1)
 _define(operator.neg, ir.IRBuilder.fneg, 1)
-for _function, _name in {abs: "fabs", np.sqrt: "sqrt", np.rint: "rint"}.items():
-    _define(_function, lambda builder, values, name=_name: _call(builder, name, values), 1)
+_define(abs, lambda builder, values: _call(builder, "fabs", values), 1)
+_define(np.sqrt, lambda builder, values: _call(builder, "sqrt", values), 1)
+_define(np.rint, lambda builder, values: _call(builder, "rint", values), 1)
 for _instruction, _functions in {
     ir.IRBuilder.fadd: (operator.add, operator.iadd),
     ir.IRBuilder.fsub: (operator.sub, operator.isub),

@@ -41,7 +41,11 @@ def _pack(points: np.ndarray) -> np.ndarray:
 def _scratch(depth: int, width: int, second_order: bool = False) -> Scratch:
     size = width if second_order else 0
     return Scratch(
-        *(blocks(layers, width) for layers in (depth + 1, depth, depth, depth + 1, depth)),
+        state=blocks(depth + 1, width),
+        slope=blocks(depth, width),
+        bend=blocks(depth, width),
+        adjoint=blocks(depth + 1, width),
+        pull=blocks(depth, width),
         second=blocks(4, size, size),
         cross=blocks(depth * width * (width + 1), size),
         cross_z=blocks(size),

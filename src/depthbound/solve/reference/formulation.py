@@ -28,7 +28,7 @@ def formulate(
 ) -> tuple[Program, Expression]:
     """The program and its weight variables. The rows of an absolute loss come first.
 
-    `watched` marks the entries of x_0 - x̄ to x_(N-1) - x̄ that the state norm covers: by default all.
+    `watched` marks the entries of x_k - x̄, k < N, that the state norm covers: by default all.
     """
     program, cost = Program(), problem.cost
     weights = program.variable(start)

@@ -1,0 +1,149 @@
+"""What many tests share: small problems, and studies run as a user runs them."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import psutil
+import yaml
+
+import depthbound
+from depthbound.archive.measure_bounds import measure_bounds
+from depthbound.archive.measure_paths import measure_paths
+from depthbound.archive.write import write_archive
+from depthbound.data.datasets import pose, training_samples
+from depthbound.study.case import Case
+from depthbound.study.config import Config
+from depthbound.study.loading import validated
+from depthbound.study.study import Study
+from depthbound.sweep.record import solve_case
+from depthbound.sweep.store import Store
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+NO_FIGURES = {"figures": {"max_cases": 0}, "paths": {"max_cases": 0}}
+
+
+def problem(**axes):
+    case = Case(**axes)
+    return pose(case, training_samples(case, {}))
+
+
+def study(output="unused", **settings):
+    return Study.of(validated(Config, {"output": output, **settings}, "test"))
+
+
+def archive_of(folder, records=None, **settings):
+    """Solve a study in this process, and open its archive."""
+    made = study(folder, **settings)
+    records = records or [solve_case(case, made.tables) for case in made.cases.values()]
+    path = folder / "archive.nc"
+    write_archive(path, made, records, measure_bounds(made, records), measure_paths(made, records))
+    return depthbound.open_archive(path)
+
+
+def wait_until(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.05)
+    return result
+
+
+def write_sklearn_table(path, name):
+    """Fisher's iris or the UCI wine data, as scikit-learn ships them."""
+    from sklearn import datasets
+
+    data = getattr(datasets, f"load_{name}")(as_frame=True)
+    data.data.assign(kind=data.target_names[data.target]).to_csv(path, index=False)
+
+
+def same_weights(left, right):
+    return left.keys() == right.keys() and all(np.array_equal(left[k], right[k]) for k in left)
+
+
+@dataclass
+class Project:
+    """A folder with a config.yaml, whose output is out/."""
+
+    folder: Path
+    environment: dict = field(default_factory=dict)
+    prefix: list = field(default_factory=list)
+    program: list = field(default_factory=lambda: [BIN / "depthbound"])
+    started: list = field(default_factory=list)
+
+    @property
+    def output(self):
+        return self.folder / "out"
+
+    def configure(self, **settings):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        text = yaml.safe_dump({"output": "out", **NO_FIGURES, **settings})
+        (self.folder / "config.yaml").write_text(text)
+        return self
+
+    def start(self, *arguments):
+        log = self.folder / f"run-{len(self.started)}.txt"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*self.prefix, *self.program, *arguments],
+                cwd=self.folder,
+                env=os.environ | {"TEST_PROJECT": str(self.folder)} | self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        process.log = log
+        self.started.append(process)
+        return process
+
+    def finish(self, process, succeeds=True):
+        status, text = process.wait(300), process.log.read_text()
+        assert (status == 0) == succeeds, text
+        assert "Traceback" not in text, text
+        return text
+
+    def call(self, *arguments, succeeds=True):
+        return self.finish(self.start(*arguments), succeeds)
+
+    def start_archive(self, *arguments):
+        return self.start("run", "out/archive.nc", *arguments)
+
+    def run_archive(self, *arguments, succeeds=True):
+        return self.finish(self.start_archive(*arguments), succeeds)
+
+    def records(self):
+        return Store(self.output).read()
+
+    def await_records(self, more_than=0):
+        wait_until(lambda: len(self.records()) > more_than, "results are stored")
+
+    def archive(self):
+        return depthbound.open_archive(self.output)
+
+    def weights(self):
+        """By case id, from the archive."""
+        from depthbound.archive.read import open_group
+
+        with open_group(self.archive(), "trajectories") as group:
+            layers = np.concatenate(
+                [group["weights"].values, group["bias"].values[..., None]], axis=-1
+            )
+            return dict(zip(group["case"].values, np.nan_to_num(layers)))
+
+    def processes(self):
+        """Every live process that this project's commands have started."""
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline"])
+            if (process.info["environ"] or {}).get("TEST_PROJECT") == str(self.folder)
+        ]
+
+    def session_folders(self):
+        marks = (process.info["environ"].get("DEPTHBOUND_SESSION") for process in self.processes())
+        return {Path(mark) for mark in marks if mark}

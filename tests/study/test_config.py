@@ -1,0 +1,128 @@
+from math import inf
+from pathlib import Path
+
+import pytest
+from harness import ROOT
+
+from depthbound import DepthboundError
+from depthbound.study.case import AXES, Case
+from depthbound.study.config import Config, Grid
+from depthbound.study.loading import load_config
+from depthbound.study.study import Study
+
+
+@pytest.fixture
+def load(tmp_path):
+    def from_text(text, **overrides):
+        (tmp_path / "my.yaml").write_text(text, "utf-8")
+        return Study.of(load_config([tmp_path / "my.yaml"], overrides))
+
+    return from_text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("sweep: [{deph: 5}]", ["sweep[0].deph", "5", "Did you mean 'depth'", "loss_weight"]),
+        ("sweep: [{}]\nbound: {}", ["bound", "Did you mean 'bounds'"]),
+        ("sweep: [{}]\nbounds: {metrics: {q: {px: 1}}}", ["bounds.metrics.q.px", "p_x"]),
+        ("sweep: [{depth: {form: 1, to: 3}}]", ["form", "Did you mean 'from'"]),
+        ("sweep: [{}, {depth: [3, 0]}]", ["sweep[1].depth", "got 0", "greater than or equal to 1"]),
+        ("sweep: [{depth: 2.5}]", ["depth", "2.5", "integer"]),
+        ("sweep: [{depth: true}]", ["depth", "true", "integer"]),
+        ("sweep: [{q: -1e-3}]", ["q", "-0.001", "greater than"]),
+        ("sweep: [{noise: nan}]", ["noise", "nan"]),
+        ("sweep: [{p_x: nan}]", ["p_x", "nan"]),
+        ("sweep: [{p_x: 0.5}]", ["p_x", "0.5"]),
+        ("sweep: [{samples: []}]", ["samples", "at least one value"]),
+        ("sweep: []", ["sweep", "at least 1"]),
+        ("bounds: {}", ["sweep", "required"]),
+        ("sweep:\n  - depth: 3\n    depth: 4", ["line 3", "'depth' is repeated"]),
+        ("sweep: [{activation: relu}]", ["relu", "'tanh' or 'arctan'"]),
+        ("sweep: [{dataset: iris}]", ["iris", "lang_witbrock"]),
+        ("sweep: [{solver: native, p_x: inf}]", ["native", "p_x=inf"]),
+        ("sweep: [{solver: native, terminal: exact}]", ["native", "terminal=exact"]),
+        ("sweep: [{width: 1}]", ["width", "at least 2"]),
+        ("sweep: [{dataset: lang_witbrock, samples: 195}]", ["195", "194"]),
+        ("sweep: [{noise: {from: 0, to: 0.5}}]", ["noise", "step"]),
+        ("sweep: [{seed: {from: 3, to: 1}}]", ["seed", "at least 'from'"]),
+        ("sweep: [{seed: {from: 0, to: 1e15}}]", ["seed", "250,000"]),
+        (
+            "sweep: [{seed: {from: 0, to: 9999}, search_seed: {from: 0, to: 9999}}]",
+            ["100,000,000 cases", "250,000"],
+        ),
+        ("sweep: [{samples: 1e9}]", ["samples", "1000000"]),
+        ("sweep: [{depth: 100, width: 100}]", ["1,010,000 weights", "100,000"]),
+        ("sweep: [{depth: 1000, samples: 1e6}]", ["state entries"]),
+        ("sweep: [{}]\npaths: {paths: 9007199254740993}", ["paths.paths", "9007199254740992"]),
+        ("sweep: [{}]\nbounds: {metrics: {l2: {}}}", ["'l2' is built in"]),
+        ("sweep: [{}]\nfigures: {cases: {depth: 7}}", ["figures.cases", "no case"]),
+        ("sweep: [{}]\nfigures: {heat_maps: {x: q, y: r, value: bound}}", ["'bound'", "objective"]),
+        ("sweep: [{depth: [1, 2}]", ["line 1"]),
+        ("", ["sweep"]),
+    ],
+)
+def test_a_bad_config_names_the_key_the_value_and_what_is_allowed(load, text, words):
+    with pytest.raises(DepthboundError) as caught:
+        load(text)
+    assert all(word in str(caught.value) for word in words), caught.value
+
+
+def test_spellings_of_one_case_run_once(load):
+    text = (
+        "sweep:\n- {r: [1e-3, 0.001, 1.0E-3], noise: [0, -0.0]}\n- "
+        "{depth: 5.0, samples: 1e2, width: 2, solver: native}"
+    )
+    assert list(load(text).cases.values()) == [Case()]
+
+
+@pytest.mark.parametrize(
+    ("axis", "text", "values"),
+    [
+        ("seed", "{from: 0, to: 3}", [0, 1, 2, 3]),
+        ("seed", "010", [10]),
+        ("noise", "{from: 0.1, to: 0.3, step: 0.1}", [0.1, 0.2, 0.3]),
+        ("r", "{from: 1e-4, to: 1, log: 5}", [1e-4, 1e-3, 1e-2, 0.1, 1]),
+        ("samples", "{from: 10, to: 100, log: 3}", [10, 32, 100]),
+        ("p_x", "[1, inf, .inf]", [1, inf]),
+    ],
+)
+def test_axis_values(load, axis, text, values):
+    assert [
+        getattr(case, axis) for case in load(f"sweep: [{{{axis}: {text}}}]").cases.values()
+    ] == values
+
+
+def test_axes_that_do_not_apply_make_no_new_case(load):
+    for grid in (
+        "dataset: lang_witbrock, turns: [1, 2]",
+        "solver: ipopt, effort: [1, 2]",
+        "terminal: exact, loss_weight: [1, 2]",
+    ):
+        assert len(load(f"sweep: [{{{grid}}}]").cases) == 1
+
+
+def test_the_output_follows_the_file_unless_it_is_overridden(load):
+    assert load("sweep: [{}]").config.output == Path("results/my")
+    assert load("sweep: [{}]\noutput: a", output=2027).config.output == Path("2027")
+
+
+def test_ids_never_change():
+    assert Case().id == "c44136fa355b3678"
+    assert Case(samples=300).id == "cef333b26f069d87"
+    assert Case(samples=300, noise=0.2, depth=10).id == "c17bac1ec13623b7"
+
+
+def test_grids_and_cases_have_the_same_axes():
+    assert tuple(Grid.model_fields) == AXES
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "config").rglob("*.yaml")), ids=lambda path: path.stem
+)
+def test_shipped_configs_load_and_survive_the_archives_json(path):
+    config = load_config([path])
+    assert Study.of(config).cases
+    again = Config.model_validate_json(config.as_json())
+    assert again == config
+    assert again.figures.filters == config.figures.filters

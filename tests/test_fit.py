@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+import depthbound
+from depthbound import DepthboundError
+from depthbound.data.datasets import training_samples
+from depthbound.study.case import Case
+from depthbound.sweep.record import solve_case
+
+
+def test_train_gives_the_workflows_weights():
+    case = Case(samples=40, noise=0.1, depth=4, q=0.1)
+    fit = depthbound.train(*training_samples(case, {}), depth=4, q=0.1)
+    assert np.array_equal(fit.net.layers, solve_case(case, {}).layers)
+    bounds = depthbound.depth_bounds(fit, epsilon=0.5, metrics={"l1": {"p_x": 1}})
+    assert bounds.objective == pytest.approx(fit.objective)
+    assert list(bounds.bound_transfer) == ["training", "l2", "linf", "l1"]
+
+
+def test_a_fit_predicts_named_classes_from_raw_inputs():
+    iris = load_iris()
+    names = iris.target_names[iris.target]
+    fit = depthbound.train(iris.data[::2], names[::2], depth=4)
+    assert (fit.predict(iris.data[1::2]) == names[1::2]).mean() > 0.85
+    assert (
+        fit.predict(iris.data[::2], depthbound.depth_bounds(fit).depth_accurate) == names[::2]
+    ).all()
+    with pytest.raises(DepthboundError, match="4 columns"):
+        fit.predict([[1, 2]])
+    with pytest.raises(DepthboundError, match="from 0 to 4"):
+        fit.predict(iris.data, depth=5)
+
+
+def test_one_feature_needs_width_one():
+    fit = depthbound.train([[2], [1], [-1], [-2]], ["a", "a", "b", "b"], depth=3)
+    assert fit.net.width == 1
+    assert fit.predict([[1.5], [-1.5]]).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "labels", "options", "message"),
+    [
+        ([[1], [np.nan]], [0, 1], {}, r"inputs\[1, 0\]"),
+        ([1, 2], [0, 1], {}, "shaped"),
+        ([[1], [2]], [0], {}, "one entry for each"),
+        ([[1], [2]], [0, 0], {}, "two or more"),
+        ([[1], [2]], [0, np.nan], {}, "no NaN"),
+        ([[1], [2]], [0, 1], {"depth": 0}, "depth"),
+        ([[1], [2]], [0, 1], {"depth": [1, 2]}, "one value"),
+        ([[1], [2]], [0, 1], {"noise": 1}, "Allowed"),
+        ([[1, 2], [2, 1]], [0, 1], {"width": 1}, "at least 2"),
+    ],
+)
+def test_bad_input_is_named(inputs, labels, options, message):
+    with pytest.raises(DepthboundError, match=message):
+        depthbound.train(inputs, labels, **options)
