@@ -1,9 +1,10 @@
 import os
+import shutil
 from contextlib import suppress
 
 import psutil
 import pytest
-from harness import Project
+from harness import BIN, ROOT, Project
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -29,6 +30,15 @@ def new_project(tmp_path):
 @pytest.fixture
 def project(new_project):
     return new_project()
+
+
+@pytest.fixture(scope="session")
+def default_study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("default")
+    shutil.copytree(ROOT / "config", folder / "config")
+    project = Project(folder, program=[BIN / "snakemake", "--snakefile", ROOT / "Snakefile"])
+    project.call("--config", "output=out")
+    return project
 
 
 @pytest.fixture(scope="session")

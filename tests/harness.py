@@ -103,7 +103,7 @@ class Project:
         return process
 
     def finish(self, process, succeeds=True):
-        status, text = process.wait(300), process.log.read_text()
+        status, text = process.wait(180), process.log.read_text()
         assert (status == 0) == succeeds, text
         assert "Traceback" not in text, text
         return text
@@ -121,7 +121,12 @@ class Project:
         return Store(self.output).read()
 
     def await_records(self, more_than=0):
-        wait_until(lambda: len(self.records()) > more_than, "results are stored")
+        def is_stored():
+            assert self.started[-1].poll() is None, self.started[-1].log.read_text()
+            time.sleep(0.1)
+            return len(self.records()) > more_than
+
+        wait_until(is_stored, "results are stored")
 
     def archive(self):
         return depthbound.open_archive(self.output)

@@ -3,6 +3,8 @@ jobs: 2
 # A job that hits its time limit or loses a node is submitted again this often, and goes on.
 retries: 5
 latency-wait: 60
+# squeue works on clusters without accounting too.
+slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
 seconds-between-status-checks: 5
 

@@ -48,13 +48,10 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     slurm.ask("scancel", job)
 
     text = project.finish(run)
-    counts = [
-        int(count)
-        for count in re.findall(
-            r"Finished \d+ of (\d+) cases", (project.output / "logs/solve.log").read_text()
-        )
-    ]
-    assert counts[0] == 600 > counts[1]
+    resumed = re.search(
+        r"Finished (\d+) of \1 cases", (project.output / "logs/solve.log").read_text()
+    )
+    assert 0 < int(resumed[1]) < 600
     assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in (project.output / "logs/solve.log").read_text()
     assert set(project.archive()["node"].values) == set(slurm_cluster.NODES)
     assert text.count("has been submitted with SLURM") == 3  # two solves, and one analysis

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from harness import BIN, ROOT, Project, same_weights, study, wait_until, write_sklearn_table
+from harness import BIN, same_weights, study, wait_until, write_sklearn_table
 
 from depthbound import select, to_frame
 from depthbound.sweep.record import solve_case
@@ -19,13 +19,8 @@ def stages_run(text):
     return set(re.findall(r"^localrule (\w+):", text, re.MULTILINE)) - {"study"}
 
 
-def test_the_default_study_from_the_clone(tmp_path):
-    project = Project(
-        tmp_path,
-        program=[BIN / "snakemake", "--directory", tmp_path, "--snakefile", ROOT / "Snakefile"],
-    )
-    shutil.copytree(ROOT / "config", tmp_path / "config")
-    text = project.call("--config", "output=out")
+def test_the_default_study_from_the_clone(default_study):
+    project, text = default_study, default_study.started[0].log.read_text()
     assert (
         "spiral with noise 0 (20, 50, 100, 250, 300 or 500 samples) needs exactly 2 layers." in text
     )
@@ -129,6 +124,9 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
 def test_no_connection_leaves_the_machine(project, require):
     require(shutil.which("strace"), "strace")
     trace = project.folder / "trace"
+    # Snakemake's Slurm plugin calls scontrol, which asks DNS for a config if it is given none.
+    (project.folder / "slurm.conf").touch()
+    project.environment["SLURM_CONF"] = str(project.folder / "slurm.conf")
     project.prefix = [
         "strace",
         "-f",

@@ -68,7 +68,7 @@ def private_cluster(
 ) -> Iterator[None]:
     """Start Ray on `nodes`, the first of which is this one. Several need a Slurm `job`."""
     head, *others = nodes
-    with session(folder), ExitStack() as stack:
+    with session(folder) as ray_folder, ExitStack() as stack:
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
         # Despite its name, 0 makes Ray listen on loopback alone on any system.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1" if others else "0"
@@ -83,7 +83,7 @@ def private_cluster(
             log_to_driver=False,
             logging_level=logging.ERROR,
             _memory=_task_memory(head) or None,
-            _temp_dir=str(folder),
+            _temp_dir=ray_folder,
         )
         stack.callback(ray.shutdown)
         address = context.address_info["gcs_address"]

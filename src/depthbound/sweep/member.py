@@ -19,14 +19,13 @@ def _stop_when_input_closes(stop: Event) -> None:
 
 
 def main(address: str, cpus: str, memory: str) -> None:
-    stop, folder = Event(), new_folder()
+    stop = Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     options = {
         "address": address,
         "num-cpus": cpus,
         "object-store-memory": OBJECT_STORE_BYTES,
-        "temp-dir": folder,
         "include-log-monitor": False,
         # Port 0 takes any free one, so that two clusters can share a node.
         **dict.fromkeys(("min-worker-port", "max-worker-port", "dashboard-agent-listen-port"), 0),
@@ -34,7 +33,8 @@ def main(address: str, cpus: str, memory: str) -> None:
     }
     command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block"]
     command += [f"--{name}={value}" for name, value in options.items()]
-    with session(folder):
+    with session(new_folder()) as ray_folder:
+        command.append(f"--temp-dir={ray_folder}")
         ray = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         Thread(target=_stop_when_input_closes, args=[stop], daemon=True).start()
         while ray.poll() is None and not stop.is_set():

@@ -46,8 +46,8 @@ def clear(folder: Path) -> None:
 
 
 @contextmanager
-def session(folder: Path) -> Iterator[None]:
-    """Set this process's environment, which Ray reads when it is imported."""
+def session(folder: Path) -> Iterator[str]:
+    """Set this process's environment, which Ray reads when it is imported. Yield Ray's folder."""
     folder.mkdir(mode=0o700)
     try:
         # Without this file in its home, Ray asks the cloud metadata services where it runs.
@@ -59,9 +59,10 @@ def session(folder: Path) -> Iterator[None]:
             dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", MARK), str(folder)),
             **dict.fromkeys(_ONE_THREAD, "1"),
             RAY_AUTH_MODE="token",
+            RAY_IGNORE_UNHANDLED_ERRORS="1",  # of the tasks that a stopped sweep abandons
             RAY_USAGE_STATS_ENABLED="0",
             RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
         )
-        yield
+        yield str(folder / "r")  # Ray opens its own folder to all users, so it lies in ours
     finally:
         clear(folder)

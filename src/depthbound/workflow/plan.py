@@ -13,6 +13,7 @@ from typing import Any
 from depthbound import __version__
 from depthbound.files import replacing
 from depthbound.study.case import digest
+from depthbound.study.config import Config
 from depthbound.study.study import Study
 
 VARIABLE = "DEPTHBOUND_PLAN"  # carries the plan to stages and Slurm jobs
@@ -83,6 +84,15 @@ class Plan:
             for path in self.work.glob(f"{stage}-*"):
                 if path != self.file(stage) or (stage == "solve" and self.has_work):
                     path.unlink()
+
+    def freeze(self, config: Config) -> None:
+        """The archive lists the frozen config as an input, so renewing it marks that as old."""
+        texts = {self.latest_run: self.run_id}
+        if self.has_work or not (self.file("archive").exists() and self.frozen_config.exists()):
+            texts[self.frozen_config] = config.as_json()
+        for file, text in texts.items():
+            with replacing(file) as path:
+                path.write_text(text, "utf-8")
 
     def save(self, stage: str, value: Any) -> None:
         with replacing(self.file(stage)) as path, path.open("wb") as file:

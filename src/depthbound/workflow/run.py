@@ -2,11 +2,13 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
@@ -14,7 +16,6 @@ from snakemake.logging import logger
 
 from depthbound.data.tables import conflict_notice
 from depthbound.errors import DepthboundError, message_of
-from depthbound.files import replacing
 from depthbound.study.loading import default_config, load_config
 from depthbound.study.study import Study
 from depthbound.sweep.store import Store
@@ -22,6 +23,7 @@ from depthbound.workflow.locks import Locks
 from depthbound.workflow.plan import Plan
 
 LISTED_FAILURES = 10
+PYTHON = Path(sys.executable)
 
 # Snakemake tells a Snakefile of none of these modes, in which it runs no job.
 _LOOK_ONLY = (
@@ -36,6 +38,12 @@ _LOOK_ONLY = (
 )
 
 
+class StageError(WorkflowError):
+    """Its cause has been explained. Snakemake would list these frames as if they were to blame."""
+
+    __traceback__ = None
+
+
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     """Snakemake would print a traceback for any exception raised while it reads a Snakefile."""
@@ -46,10 +54,18 @@ def _plain_errors() -> Iterator[None]:
         raise SystemExit(1) from None
 
 
+def _shorten_python_path() -> None:
+    """Snakemake writes sys.executable unquoted into its Slurm jobs, which a space would break."""
+    if shlex.quote(sys.executable) != sys.executable:
+        os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ["PATH"]])
+        sys.executable = PYTHON.name
+
+
 class Run:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._stages: set[subprocess.Popen] = set()
+        _shorten_python_path()
         with _plain_errors():
             if workflow.is_main_process:
                 self._begin()
@@ -78,12 +94,7 @@ class Run:
             )
         self.plan.remove_outdated()
         self.plan.bequeath()
-        for file, text in {
-            self.plan.frozen_config: self._study.config.as_json(),
-            self.plan.latest_run: self.plan.run_id,
-        }.items():
-            with replacing(file) as partial:
-                partial.write_text(text, "utf-8")
+        self.plan.freeze(self._study.config)
 
     def _join(self) -> None:
         """Snakemake reads the Snakefile again inside each Slurm job."""
@@ -116,12 +127,12 @@ class Run:
         try:
             self.plan.save("datasets", (study.tables, study.cases))
         except DepthboundError as error:
-            raise WorkflowError(str(error)) from None
+            raise StageError(str(error)) from None
 
     def stage(self, name: str, log: Any, threads: int = 1) -> None:
         """Run a stage in a process of its own, which stops when the pipe to it closes."""
         command = [
-            sys.executable,
+            str(PYTHON),
             "-P",
             "-m",
             "depthbound.workflow.stages",
@@ -138,7 +149,7 @@ class Run:
         if name == "solve":
             Locks(self.plan.work).clear_session()
         if failed:
-            raise WorkflowError(f"the {name} stage did not finish; see above, or {log}")
+            raise StageError(f"the {name} stage did not finish; see above, or {log}")
 
     def stop_on_signals(self) -> None:
         """On SIGTERM, Snakemake would wait for the whole sweep. Treat it like Ctrl-C."""

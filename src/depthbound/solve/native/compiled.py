@@ -12,7 +12,6 @@ from platformdirs import user_cache_path
 
 from depthbound.solve.native import kernels, newton, quasi_newton
 from depthbound.solve.native.kernels import Batch, Scratch
-from depthbound.solve.native.lanes import FAST_MATH
 
 
 def _cache_folder() -> Path:
@@ -33,7 +32,7 @@ def _compile(cache: bool) -> list[Callable]:
         quasi_newton.bfgs: (cube, matrix, 0, 1.0),
         quasi_newton.limited_bfgs: (matrix, 0, 1.0),
     }
-    options = {"cache": cache, "nogil": True, "fastmath": set(FAST_MATH), "error_model": "numpy"}
+    options = {"cache": cache, "nogil": True, "error_model": "numpy"}
     return [
         numba.njit(tuple(map(numba.typeof, (batch, scratch, vector, *rest))), **options)(
             kernel.py_func

@@ -7,6 +7,7 @@ import numpy as np
 from depthbound.net.costs import MARGIN
 from depthbound.solve.native.elementary import activate
 from depthbound.solve.native.lanes import Lanes, as_lanes, if_less, inlined, jit, spread, total
+from depthbound.solve.native.vectors import dot
 
 
 class Batch(NamedTuple):
@@ -191,9 +192,8 @@ def evaluate(
     """Return J. From order 1 also write its gradient, and at order 2 its Hessian's lower half."""
     depth, width, _ = scratch.slope.shape
     layers = weights.reshape(depth, width, width + 1)
-    objective = 0.0
+    objective = batch.r * dot(weights, weights)
     for w in range(weights.size):
-        objective += batch.r * weights[w] ** 2
         if order >= 1:
             gradient[w] = 2 * batch.r * weights[w]
         if order == 2:

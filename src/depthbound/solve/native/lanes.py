@@ -19,16 +19,15 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 32
-FAST_MATH = ("contract", "reassoc", "nsz", "arcp")  # every flag that keeps NaN detectable
+REORDER = ("contract", "reassoc", "nsz")  # lets a sum use vector instructions; NaN stays detectable
 
+# Arithmetic keeps its written order. With fastmath, a loop that also stores would round one way
+# or another depending on how close its arrays happen to lie in memory.
 # Helpers have no wrappers for Python to call, which shortens compilation.
-jit = njit(
-    fastmath=set(FAST_MATH), error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
-# Vector code is passed in registers only if inlined, and keeps its order of operations.
-inlined = njit(
-    forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+jit = njit(**_HELPER)
+inlined = njit(forceinline=True, **_HELPER)  # only then are Lanes passed in registers
+reordered = njit(forceinline=True, fastmath=set(REORDER), **_HELPER)
 
 Lanes = Any  # for annotations: the type exists only inside compiled code
 
@@ -132,7 +131,7 @@ def power_of_two(exponent: Lanes) -> Lanes:
 
 
 def _emit_total(builder: Any, values: Any) -> Any:
-    return _call(builder, "vector.reduce.fadd", ir.DoubleType()(-0.0), values, flags=FAST_MATH)
+    return _call(builder, "vector.reduce.fadd", ir.DoubleType()(-0.0), values, flags=REORDER)
 
 
 def _emit_if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:

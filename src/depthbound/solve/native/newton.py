@@ -12,9 +12,7 @@ def _factorise(matrix: np.ndarray, damping: float, factor: np.ndarray) -> bool:
     """Cholesky of matrix + damping·I, with the diagonal inverted. False if it is indefinite."""
     for j in range(len(matrix)):
         for i in range(np.uintp(j), np.uintp(len(matrix))):
-            value = matrix[i, j]
-            for k in range(j):
-                value -= factor[i, k] * factor[j, k]
+            value = matrix[i, j] - dot(factor[i][:j], factor[j][:j])
             if i > j:
                 factor[i, j] = value * factor[j, j]
             elif value + damping > 0:

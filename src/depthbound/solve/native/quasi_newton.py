@@ -140,8 +140,9 @@ def bfgs(
 
         # H·change = H·gradient + direction, because direction = -H·(the previous gradient).
         stretch = 1 + scale * (dot(change, product) + dot(change, direction)) / curvature
+        on_step, on_mapped = stretch / (2 * curvature), scale / curvature
         for i in range(size):
-            mix[i] = (stretch / 2 * step[i] - scale * (product[i] + direction[i])) / curvature
+            mix[i] = on_step * step[i] - on_mapped * (product[i] + direction[i])
             work[LAST_STEP, i] = step[i]
         along_mix, along_step = dot(mix, gradient), dot(step, gradient)
         for i in range(size):

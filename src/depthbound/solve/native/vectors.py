@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from depthbound.solve.native.lanes import jit
+from depthbound.solve.native.lanes import inlined, reordered
 
 ROUNDING = 1e-13  # relative changes of the objective below this are noise
 
 
-@jit
+@reordered
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     result = 0.0
     for i in range(len(left)):
@@ -15,19 +15,19 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     return result
 
 
-@jit
+@inlined
 def assign(vector: np.ndarray, values: np.ndarray) -> None:
     for i in range(len(vector)):
         vector[i] = values[i]
 
 
-@jit
+@inlined
 def add_scaled(vector: np.ndarray, factor: float, step: np.ndarray) -> None:
     for i in range(len(vector)):
         vector[i] += factor * step[i]
 
 
-@jit
+@inlined
 def stationarity(objective: float, gradient: np.ndarray) -> float:
     """The largest gradient entry over max(1, J)."""
     largest = 0.0

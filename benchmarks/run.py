@@ -1,0 +1,49 @@
+"""Time every feature, and write a Markdown table for each section.
+
+Usage: python benchmarks/run.py [SECTION ...]. The results go to results/benchmark/.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+# Before any library loads: peers get one thread, as we do, so that idle threads cost them nothing.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NPROC="1")
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+
+import interfaces
+import pandas as pd
+import solvers
+
+from depthbound.report.markup import markdown
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        solvers.paper,
+        solvers.effort,
+        solvers.shapes,
+        solvers.epigraph,
+        solvers.path_norms,
+        interfaces.python,
+        interfaces.workflow,
+        interfaces.sweep,
+        interfaces.commands,
+    )
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"unknown sections {sorted(unknown)}; choose from {list(SECTIONS)}")
+    folder = Path("results/benchmark").absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names or SECTIONS:
+        frame = pd.DataFrame(SECTIONS[name](folder))
+        table = markdown(frame, list(frame), SECTIONS[name].__doc__)
+        (folder / f"{name}.md").write_text(table)
+        print(f"## {name}\n\n{table}", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,184 @@
+"""Our solver beside its peers, in one process on one thread."""
+
+import csv
+import time
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from math import inf
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import peers
+
+from depthbound import paths
+from depthbound.data.datasets import pose, training_samples
+from depthbound.net.classifier import risk
+from depthbound.net.network import Net
+from depthbound.net.problem import Problem
+from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels
+from depthbound.solve.reference.ipopt import solve_from
+from depthbound.solve.solver import load, solve
+from depthbound.study.case import Case
+
+SEED = 9001  # no constant of the search was fitted on this seed or its successors
+SHAPES = [
+    (20, 3, 2),
+    (2000, 8, 2),
+    (100_000, 5, 2),
+    (300, 50, 2),
+    (1000, 6, 4),
+    (1000, 6, 8),
+    (5000, 5, 16),
+]
+EFFORTS = (0.03, 0.1, 0.3, 1, 3)
+CAP = 20.0  # CPU seconds for one peer on one shape
+FULL_SPACE_CAP = 3.0
+
+
+def problem(**axes: object) -> Problem:
+    case = Case(**axes)
+    posed = pose(case, training_samples(case, {}))
+    load(posed, "native")
+    return posed
+
+
+def ours(posed: Problem, effort: float = 1) -> peers.Points:
+    began = time.process_time()
+    layers = solve(posed, effort=effort).layers
+    yield time.process_time() - began, layers
+
+
+def paper(_: Path) -> Iterator[dict]:
+    """The paper's 20 cases. Ratios are objectives over the best known."""
+    known = list(
+        csv.DictReader(Path(__file__).with_name("best_known.csv").read_text().splitlines())
+    )
+    problems = [
+        problem(samples=int(r["samples"]), depth=int(r["depth"]), noise=float(r["noise"]))
+        for r in known
+    ]
+    for name, method in {
+        "depthbound": ours,
+        "depthbound, effort 10": partial(ours, effort=10),
+        "IPOPT, weights only": partial(peers.ipopt, cap=1e6),
+        f"IPOPT, full space, {FULL_SPACE_CAP:g} s cap": partial(
+            peers.ipopt_full_space, cap=FULL_SPACE_CAP
+        ),
+        "L-BFGS-B": partial(peers.lbfgsb, cap=1e6, starts=1),
+    }.items():
+        seconds, nets = zip(*(next(method(posed)) for posed in problems))
+        ratios = [
+            posed.objective(net) / float(row["objective"])
+            for posed, net, row in zip(problems, nets, known)
+        ]
+        yield {
+            "method": name,
+            "CPU s": sum(seconds),
+            "ratio, geometric mean": np.exp(np.log(ratios).mean()),
+            "ratio, worst": max(ratios),
+            "cases with zero risk": sum(
+                risk(posed.errors(net)[-1]) == 0 for posed, net in zip(problems, nets)
+            ),
+        }
+
+
+def effort(_: Path) -> Iterator[dict]:
+    """The default effort over effort 30, on other sizes and seeds."""
+    data = [(40, 0.2), (75, 0.0), (130, 0.1), (220, 0.2), (450, 0.15)]
+    for depth in range(4, 11):
+        problems = [problem(samples=d, noise=z, depth=depth, seed=SEED + depth) for d, z in data]
+        ratios = [
+            p.objective(solve(p).layers) / p.objective(solve(p, effort=30).layers) for p in problems
+        ]
+        yield {
+            "depth": depth,
+            "ratio, geometric mean": np.exp(np.log(ratios).mean()),
+            "ratio, worst": max(ratios),
+        }
+
+
+def _plot(points: pd.DataFrame) -> object:
+    figure, all_axes = panels(points["shape"].nunique(), columns=3)
+    methods = list(points["method"].unique())
+    for axes, (shape, cases) in zip(all_axes, points.groupby("shape", sort=False)):
+        for method, line in cases.groupby("method", sort=False):
+            axes.plot(
+                line["seconds"], line["objective"], label=method, **look(methods.index(method))
+            )
+        axes.set(title=f"(D, N, width) = {shape}", xlabel="CPU seconds", ylabel="objective")
+        log_scale(axes, "x")
+        log_scale(axes, "y")
+    legend(figure)
+    return figure
+
+
+def shapes(folder: Path) -> Iterator[dict]:
+    """The peer with the lowest objective, and our quickest effort that reaches it."""
+    methods = {"IPOPT, weights only": peers.ipopt, "L-BFGS-B": peers.lbfgsb}
+    methods |= {"JAX": peers.jax_training} if find_spec("optax") else {}
+    everything = []
+    for samples, depth, width in SHAPES:
+        posed = problem(samples=samples, depth=depth, width=width, noise=0.1, seed=SEED)
+        points = [
+            ("depthbound", s, posed.objective(net), e) for e in EFFORTS for s, net in ours(posed, e)
+        ]
+        for name, method in methods.items():
+            best = inf
+            for seconds, net in method(posed, CAP):
+                if (objective := posed.objective(net)) < best:
+                    points.append((name, seconds, best := objective, np.nan))
+        frame = pd.DataFrame(points, columns=["method", "seconds", "objective", "effort"])
+        everything.append(frame.assign(shape=str((samples, depth, width))))
+        mine, theirs = (
+            frame[frame["method"] == "depthbound"],
+            frame[frame["method"] != "depthbound"],
+        )
+        rival = theirs.loc[theirs["objective"].idxmin()]
+        enough = mine[mine["objective"] <= rival["objective"] * (1 + 1e-6)].sort_values("seconds")
+        match = (enough if len(enough) else mine.sort_values("objective")).iloc[0]
+        yield {
+            "D, N, width": f"{samples}, {depth}, {width}",
+            "best peer": rival["method"],
+            "its objective": rival["objective"],
+            "its CPU s": rival["seconds"],
+            "our effort": match["effort"],
+            "our objective": match["objective"],
+            "our CPU s": match["seconds"],
+            "times quicker": rival["seconds"] / match["seconds"] if len(enough) else np.nan,
+            "objective at effort 1": mine.loc[mine["effort"] == 1, "objective"].item(),
+            "CPU s at effort 1": mine.loc[mine["effort"] == 1, "seconds"].item(),
+        }
+    Sketch("peers", "", partial(_plot, pd.concat(everything))).save(folder)
+
+
+def epigraph(_: Path) -> Iterator[dict]:
+    """An ∞-norm case at D = 500, N = 5, from the native start."""
+    for noise in (0.0, 0.2):
+        axes = {"samples": 500, "noise": noise, "seed": SEED, "q": 1.0}
+        posed, start = problem(**axes, s_x=1.0, p_x=inf), solve(problem(**axes)).layers
+        for form, every_sample in (("samples that can be active", False), ("every sample", True)):
+            began = time.process_time()
+            found = solve_from(posed, start, every_sample)
+            yield {
+                "noise": noise,
+                "form": form,
+                "CPU s": time.process_time() - began,
+                "objective": posed.objective(found.layers),
+                "status": found.status,
+            }
+
+
+def path_norms(_: Path) -> Iterator[dict]:
+    """All path quantities of one net."""
+    for samples, depth, width in ((500, 10, 2), (500, 200, 2), (100_000, 5, 2), (5000, 5, 16)):
+        posed = problem(samples=samples, depth=depth, width=width)
+        net, began = Net(np.random.default_rng(SEED).normal(size=posed.shape)), time.process_time()
+        for _repeat in range(20):
+            embedded = paths.residual(net, posed.inputs)
+            paths.covering(embedded, paths.variation(embedded).log10_variation)
+        yield {
+            "D, N, width": f"{samples}, {depth}, {width}",
+            "CPU ms": (time.process_time() - began) * 50,
+        }

@@ -1,0 +1,176 @@
+import csv
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import archive_of, study
+
+from depthbound import to_frame
+from depthbound.report import markup, page
+from depthbound.report.answer import depth_answer, sentences
+from depthbound.report.figures.gallery import sketches, write_figures
+from depthbound.report.figures.series import quartiles
+from depthbound.report.tables import write_tables
+from depthbound.sweep.record import Record
+
+NAMES = ['<b>&"x"_%', "=1+1", "../x", r"_$\oops$ | [y]"]
+
+
+def render(archive, folder):
+    write_tables(archive, folder / "tables")
+    write_figures(archive, folder / "figures", 2)
+    return page.write_report(archive, folder)
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    """A study whose tables, classes, columns and metrics all have awkward names."""
+    base = tmp_path_factory.mktemp("hostile")
+    points = np.random.default_rng(0).normal(size=(24, 2)) + np.repeat(
+        [[4, 0], [0, 4], [-4, 0], [0, -4]], 6, axis=0
+    )
+    frame = pd.DataFrame(points, columns=[NAMES[0], NAMES[3]]).assign(kind=np.repeat(NAMES, 6))
+    pd.concat([frame, frame[:1].assign(kind=NAMES[1])]).to_csv(base / "t.csv", index=False)
+    tables = {name: {"path": base / "t.csv", "label": "kind"} for name in NAMES}
+    sweep = [
+        {"dataset": NAMES, "depth": [2, 3]},
+        {"samples": [10, 20], "depth": [2, 4], "noise": 0.2, "seed": [0, 1, 2]},
+    ]
+    heat_maps = {"x": "dataset", "y": "depth", "value": f"residual_{NAMES[3]}"}
+    settings = {
+        "bounds": {"metrics": {NAMES[3]: {}}},
+        "paths": {"draws": 5},
+        "figures": {"max_cases": 1, "heat_maps": heat_maps},
+    }
+    archive = archive_of(base / "out", sweep=sweep, tables=tables, **settings)
+    return archive, base / "out", render(archive, base / "out")
+
+
+def test_names_stay_text_in_tables_and_file_names(hostile):
+    _, folder, lines = hostile
+    assert sorted(path.name for path in folder.parent.iterdir()) == ["out", "t.csv"]
+    assert all(path.stem.replace("_", "").isalnum() for path in folder.glob("*/[!.]*"))
+    with (folder / "tables/cases.csv").open() as file:
+        assert {row["dataset"] for row in csv.DictReader(file)} == {*NAMES, "'=1+1", "spiral"} - {
+            "=1+1"
+        }
+    assert r'| \<b\>\&"x"\_% |' in (folder / "tables/cases.md").read_text()
+    assert (
+        r"\textless{}b\textgreater{}\&\texttt{\char34}x\texttt{\char34}\_\%"
+        in (folder / "tables/cases.tex").read_text()
+    )
+    assert any("no depth can separate them: rows 2, 26" in line for line in lines)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_tables_compile(hostile, tmp_path):
+    inputs = "\n\n".join(path.read_text() for path in (hostile[1] / "tables").glob("*.tex"))
+    (tmp_path / "all.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    )
+    ran = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all.tex"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert ran.returncode == 0, ran.stdout
+
+
+@pytest.mark.parametrize("width", [1400, 360])
+def test_the_report_in_a_browser(hostile, require, width):
+    from playwright.sync_api import sync_playwright
+
+    require(shutil.which("chromium"), "chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab, complaints, requests = (
+            browser.new_page(viewport={"width": width, "height": 800}),
+            [],
+            [],
+        )
+        tab.on("console", complaints.append)
+        tab.on("pageerror", complaints.append)
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.goto((hostile[1] / "report.html").as_uri())
+        assert all(name in tab.inner_text(".answer") for name in NAMES)
+        assert tab.locator("b").count() == 0
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 5
+        column = tab.locator("#cases th").all_inner_texts().index("objective") + 1
+        for is_descending in (False, True):
+            tab.click(f"#cases th:nth-child({column}) button")
+            values = list(
+                map(float, tab.locator(f"#cases td:nth-child({column})").all_inner_texts())
+            )
+            assert values == sorted(values, reverse=is_descending)
+        assert not complaints
+        assert [url for url in requests if not url.startswith("data:")] == [tab.url]
+
+
+def test_many_cases_are_pooled_over_their_seeds(hostile, tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "POOL_ABOVE", 10)
+    shutil.copytree(hostile[1] / "figures", tmp_path / "figures")
+    page.write_report(hostile[0], tmp_path)
+    section = (tmp_path / "report.html").read_text().split('id="cases"')[1].split("</section>")[0]
+    assert section.count("<tr><td>") == 8 + 4
+
+
+def test_every_kind_of_figure_is_drawn(hostile):
+    names = json.loads((hostile[1] / "figures/index.json").read_text())
+    assert {
+        "bounds_by_samples",
+        "turnpike",
+        "accuracy_by_depth",
+        "heat_map_1_dataset_depth",
+        "complexity_by_depth",
+        "sampling_error",
+    } <= set(names)
+    assert "how many seeds reached" in names["bounds_by_samples"]
+    assert len(sketches(hostile[0])) == len(names) == 10
+
+
+def test_a_single_case_and_a_wholly_failed_study_still_get_a_report(tmp_path):
+    settings = {"sweep": {"samples": 10, "depth": 1}, "paths": {"draws": 2}}
+    assert render(archive_of(tmp_path, **settings), tmp_path) == [
+        "spiral (10 samples) needs at least 2 layers, and no net up to depth 1 reached zero risk."
+    ]
+    failures = [Record.failure(case, "lost") for case in study(**settings).cases.values()]
+    assert render(archive_of(tmp_path, failures, **settings), tmp_path) == [
+        "spiral (10 samples) has no answer, because all its cases failed."
+    ]
+    assert not list(tmp_path.glob("figures/*.png"))
+
+
+def test_the_pooled_answer_holds_for_every_seed_that_it_counts(hostile):
+    frame = to_frame(hostile[0]).query("dataset == 'spiral' and samples == 20").copy()
+    assert frame[["depth", "seed"]].values.tolist() == [
+        [depth, seed] for depth in (2, 4) for seed in range(3)
+    ]
+    frame["depth_witness"] = [2, np.nan, np.nan, 3, 4, np.nan]
+    frame["bound_transfer_l2"] = [np.nan, np.nan, np.nan, 90, 80, np.nan]
+    answer = depth_answer(frame, ["l2"])
+    assert answer[
+        ["seeds", "depth_witness", "witness_seeds", "bound_transfer", "transfer_ratio"]
+    ].values.tolist() == [[3, 4, 2, 80, 20]]
+    assert answer["witness_case"].item() == frame["case"].iloc[4]
+    assert sentences(answer, [], 1) == [
+        "spiral with noise 0.2 (20 samples) needs at least 2 layers, and 4 layers suffice on 2 "
+        "of 3 seeds."
+    ]
+
+
+def test_not_reached_counts_as_infinite():
+    assert quartiles(np.array([1, 2, 3, np.nan, np.nan])).tolist() == [2, 3, np.inf]
+    assert quartiles(np.array([1, np.nan, np.nan]))[1] == np.inf
+
+
+def test_only_a_missed_premise_reads_not_reached():
+    frame = pd.DataFrame(
+        {"status": ["converged", "failed"], "bound_exponential": np.nan, "test_accuracy": np.nan}
+    )
+    assert markup.as_text(frame) == [["converged", "not reached", "–"], ["failed", "–", "–"]]

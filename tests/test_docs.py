@@ -1,0 +1,39 @@
+"""The docs' examples run, and their generated parts are current."""
+
+import re
+import runpy
+import shlex
+import shutil
+
+import pytest
+from harness import ROOT, write_sklearn_table
+
+from depthbound.study.loading import load_config
+from depthbound.study.study import Study
+
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_generated_files_are_current():
+    for path, text in runpy.run_path(ROOT / "docs/generate.py")["generated"]().items():
+        assert path.read_text("utf-8") == text, "run: ./run python docs/generate.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_examples_run_and_links_resolve(page, project, default_study, monkeypatch):
+    shutil.copytree(default_study.output, project.folder / "results/paper")
+    shutil.copytree(ROOT / "config", project.folder / "config")
+    write_sklearn_table(project.folder / "iris.csv", "iris")
+    monkeypatch.chdir(project.folder)
+    text = page.read_text("utf-8")
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if language == "python":
+            exec(code, {})
+        elif language == "yaml":
+            (project.folder / "example.yaml").write_text(code)
+            assert Study.of(load_config([project.folder / "example.yaml"])).cases
+        elif page != ROOT / "README.md":  # its commands install, and other tests run those
+            for line in code.splitlines():
+                assert project.call(*shlex.split(line.removeprefix("depthbound "), comments=True))
+    for target in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / target).exists(), target
