@@ -18,7 +18,7 @@ set-resources:
   solve: # one Ray cluster over the whole allocation; `depthbound status` helps to size it
     nodes: 2
     cpus_per_task: 2 # CPUs on each node
-    mem_mb: 2000 # on each node: 1000 for Ray, and what `depthbound status` names for each CPU
+    mem_mb_per_cpu: 1000 # Ray takes up to 1000 on each node, and large cases wait for memory
     runtime: 60 # minutes
 
 set-threads:

@@ -118,8 +118,10 @@ def test_a_filter_that_finds_nothing_lists_what_exists(study, filters, message):
 
 def test_a_cube_has_axes_as_dimensions(study):
     grid = select(study, samples=[10, 24])
-    with pytest.raises(DepthboundError, match="samples, noise also vary"):
+    with pytest.raises(DepthboundError, match="vary too: samples, noise"):
         cube(grid, "depth")
+    with pytest.raises(DepthboundError, match="vary too: noise"):  # though no two share a depth
+        cube(select(grid, samples=10).isel(case=[0, -1]), "depth")
     shaped = cube(grid, "depth", "samples", "noise")
     assert shaped["bound_transfer"].dims == ("depth", "samples", "noise", "metric")
     one = select(grid, depth=3, samples=24, noise=0)

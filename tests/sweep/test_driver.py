@@ -19,7 +19,7 @@ def note_the_time(cases, tables):
 store = Store(Path(sys.argv[1]))
 cases = [Case(samples=10**6, depth=depth) for depth in (10, 11, 12, 100)]
 node = slurm.Node("", 3, int(2.5 * 2**30))
-with cluster.private_cluster(session.new_folder(), [node], None, Event()):
+with cluster.private_cluster(session.new_folder(), [node], "", Event()):
     from depthbound.sweep.driver import Sweep
     Sweep(cases, {}, store, note_the_time).run(Event())
 print(json.dumps({record.case.depth: record.message for record in store.read().values()}))

@@ -162,3 +162,12 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
     (project.folder / "copy").rename(project.output)
     key, case = next(iter(study(sweep=sweep).cases.items()))
     assert np.array_equal(project.weights()[key][:4], solve_case(case, {}).layers)
+
+
+def test_no_process_outlives_a_run_that_is_killed_while_drawing(project):
+    project.configure(sweep={"samples": 10, "depth": [2, 3]}, figures={"max_cases": 2})
+    run = project.start("run", "--cores", "2")
+    wait_until(lambda: len(find(project, "stages figures")) > 1, "the pool is drawing")
+    run.kill()
+    wait_until(lambda: not project.processes(), "every process has ended", 10)
+    assert "Report: out/report.html" in project.call("run")

@@ -11,7 +11,7 @@ from harness import BIN, ROOT, study, wait_until
 from depthbound.sweep.record import solve_case
 
 SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 599}, "effort": 0.5}
-ONE_NODE = ("--set-resources", "solve:nodes=1", "solve:cpus_per_task=1", "solve:mem_mb=2000")
+ONE_NODE = ("--set-resources", "solve:nodes=1", "solve:cpus_per_task=1")
 
 
 @pytest.fixture(scope="module")

@@ -50,7 +50,9 @@ def test_the_default_study_from_the_clone(default_study):
         for kind in ("png", "pdf")
     )
 
-    assert "Nothing to be done" in project.call("--config", "output=out")
+    again = project.call("--config", "output=out")
+    assert "Nothing to be done" in again
+    assert again.endswith("Report: out/report.html\n")
     assert "good condition" in project.call("--lint")
 
 
@@ -182,7 +184,7 @@ def start_cluster(project):
         from pathlib import Path
         from threading import Event
         from depthbound.sweep import cluster, session, slurm
-        with cluster.private_cluster(session.new_folder(), [slurm.Node("", 2, 0)], None, Event()):
+        with cluster.private_cluster(session.new_folder(), [slurm.Node("", 2, 0)], "", Event()):
             import os, ray
             print(ray.get_runtime_context().gcs_address, os.environ["RAY_AUTH_TOKEN"], flush=True)
             sys.stdin.read()

@@ -16,6 +16,7 @@ from depthbound.study.study import Study
 from depthbound.sweep.record import Record
 
 SAMPLED_INPUTS = 1000  # at most, on which a sampled net's error and its bound are measured
+SAMPLED_WEIGHTS = 2000  # above which a net takes so long to sample that it must be asked for
 
 
 def _measure(study: Study, record: Record) -> dict[str, Any]:
@@ -47,9 +48,9 @@ def _spread_over_depths(records: list[Record], count: int) -> list[Record]:
 
 def _sample(study: Study, records: list[Record]) -> dict[str, Any]:
     settings = study.config.paths
-    wanted = [
-        record for record in records if not record.failed and record.case.matches(settings.filters)
-    ]
+    wanted = [r for r in records if not r.failed and r.case.matches(settings.filters)]
+    if settings.filters is None:
+        wanted = [record for record in wanted if record.case.weight_count <= SAMPLED_WEIGHTS]
     chosen, counts = (
         _spread_over_depths(wanted, settings.max_cases),
         sorted(set(settings.sampled_paths)),

@@ -123,10 +123,11 @@ def cube(study: xr.Dataset, *axes: str) -> xr.Dataset:
         )
     frame = to_frame(study)
     others = varying(frame, [axis for axis in AXES if axis not in axes])
-    # An axis that only follows from the named ones, as the solver does from p_x, may vary.
-    if frame.duplicated(list(axes)).any():
+    # The solver follows from the stage cost, and the sizes may follow from the data set.
+    implied = {"solver", *["samples", "width"] * ("dataset" in axes)}
+    if set(others) - implied or frame.duplicated(list(axes)).any():
         raise DepthboundError(
-            f"{', '.join(others)} also vary; add them to the axes, or select one value of each"
+            f"these axes vary too: {', '.join(others)}. Add them, or select one value of each"
         )
     constant = {axis: frame[axis].iloc[0] for axis in AXES if axis not in (*axes, *others)}
     flat = study.drop_vars(list(constant)).reset_coords(["data_id", *others])

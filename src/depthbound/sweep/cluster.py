@@ -63,9 +63,7 @@ def _member(job: str, node: Node, address: str) -> Iterator[subprocess.Popen]:
 
 
 @contextmanager
-def private_cluster(
-    folder: Path, nodes: list[Node], job: str | None, stop: Event
-) -> Iterator[None]:
+def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
     """Start Ray on `nodes`, the first of which is this one. Several need a Slurm `job`."""
     head, *others = nodes
     with session(folder) as ray_folder, ExitStack() as stack:
@@ -87,7 +85,7 @@ def private_cluster(
         )
         stack.callback(ray.shutdown)
         address = context.address_info["gcs_address"]
-        members = [stack.enter_context(_member(str(job), node, address)) for node in others]
+        members = [stack.enter_context(_member(job, node, address)) for node in others]
         deadline = time.monotonic() + JOIN_SECONDS
         while len(ray.nodes()) <= sum(member.poll() is None for member in members):
             if stop.wait(0.2) or time.monotonic() > deadline:

@@ -19,7 +19,7 @@ def _stop_on_signals(stop: Event) -> None:
 
 
 def solve_missing(
-    study: Study, cores: int, job: str | None, stop: Event, announce: Callable[[Path], None]
+    study: Study, cores: int, job: str, stop: Event, announce: Callable[[Path], None]
 ) -> None:
     """`announce` learns of the cluster's folder before it exists, so that it can never be lost."""
     store = Store(study.config.output)

@@ -76,6 +76,15 @@ class Plan:
     def latest_run(self) -> Path:
         return self.work / "run-id"
 
+    @property
+    def answer(self) -> Path:
+        return self.work / "answer.txt"
+
+    def has_current_answer(self) -> bool:
+        files = [self.frozen_config, self.output / "archive.nc", self.answer]
+        times = [path.stat().st_mtime_ns for path in files if path.exists()]
+        return len(times) == len(files) and times == sorted(times)
+
     def file(self, stage: str) -> Path:
         return self.work / f"{stage}-{self.digests[stage]}.{_SUFFIXES[stage]}"
 

@@ -1,5 +1,6 @@
 """A run as the Snakefile sees it."""
 
+import atexit
 import json
 import os
 import shlex
@@ -65,6 +66,8 @@ class Run:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._stages: set[subprocess.Popen] = set()
+        # Only a job that the workflow submitted is ours to fill.
+        self._job = os.environ.get("SLURM_JOB_ID", "") if workflow.remote_exec else ""
         _shorten_python_path()
         with _plain_errors():
             if workflow.is_main_process:
@@ -95,6 +98,7 @@ class Run:
         self.plan.remove_outdated()
         self.plan.bequeath()
         self.plan.freeze(self._study.config)
+        atexit.register(self._print_answer)  # `onsuccess` misses a run that has nothing to do
 
     def _join(self) -> None:
         """Snakemake reads the Snakefile again inside each Slurm job."""
@@ -103,8 +107,8 @@ class Run:
             raise DepthboundError(
                 "a later run has taken this output over while this job was queued"
             )
-        if self._workflow.remote_exec and "SLURM_JOB_ID" in os.environ:
-            Locks(self.plan.work).record_job(os.environ["SLURM_JOB_ID"])
+        if self._job:
+            Locks(self.plan.work).record_job(self._job)
 
     def _read_study(self) -> Study:
         # Read here, because Snakemake's own reader keeps the last of two equal keys.
@@ -131,17 +135,8 @@ class Run:
 
     def stage(self, name: str, log: Any, threads: int = 1) -> None:
         """Run a stage in a process of its own, which stops when the pipe to it closes."""
-        command = [
-            str(PYTHON),
-            "-P",
-            "-m",
-            "depthbound.workflow.stages",
-            name,
-            str(log),
-            str(threads),
-        ]
-        if self._workflow.remote_exec and "SLURM_JOB_ID" in os.environ:
-            command.append(os.environ["SLURM_JOB_ID"])
+        command = [str(PYTHON), "-P", "-m", "depthbound.workflow.stages"]
+        command += [name, str(log), str(threads), self._job]
         environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
             self._stages.add(process)
@@ -162,14 +157,14 @@ class Run:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, interrupt)
 
-    def conclude(self) -> None:
-        """Print the answer. End non-zero if a case failed, but keep all that was made."""
-        answer, failures = self.plan.work / "answer.txt", self.plan.file("solve")
-        if answer.exists():
-            print(
-                f"\n{answer.read_text('utf-8')}\n\nReport: {self.plan.output / 'report.html'}",
-                flush=True,
-            )
+    def _print_answer(self) -> None:
+        if self.plan.has_current_answer():
+            answer = self.plan.answer.read_text("utf-8")
+            print(f"\n{answer}\n\nReport: {self.plan.output / 'report.html'}")
+
+    def refuse_failures(self) -> None:
+        """End non-zero if a case failed, but keep all that was made."""
+        failures = self.plan.file("solve")
         failed = json.loads(failures.read_text()) if failures.exists() else []
         if failed:
             with _plain_errors():

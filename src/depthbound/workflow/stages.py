@@ -1,6 +1,6 @@
 """The stages' processes. Each imports only the libraries that it uses.
 
-Usage: python -m depthbound.workflow.stages STAGE LOG THREADS [SLURM_JOB]
+Usage: python -m depthbound.workflow.stages STAGE LOG THREADS SLURM_JOB, which may be empty
 """
 
 import json
@@ -25,7 +25,7 @@ log = logging.getLogger("depthbound")
 
 
 class Stages:
-    def __init__(self, plan: Plan, threads: int, job: str | None) -> None:
+    def __init__(self, plan: Plan, threads: int, job: str) -> None:
         self._plan, self._threads, self._job = plan, threads, job
         self._archive = plan.output / "archive.nc"
 
@@ -92,7 +92,7 @@ class Stages:
         from depthbound.report.page import write_report
 
         sentences = write_report(open_archive(self._archive), self._plan.output)
-        with replacing(self._plan.work / "answer.txt") as path:
+        with replacing(self._plan.answer) as path:
             path.write_text("\n".join(sentences), "utf-8")
 
 
@@ -113,7 +113,7 @@ def _log_to(path: str) -> None:
     log.addHandler(file)
 
 
-def main(stage: str, log_path: str, threads: str, job: str | None = None) -> int:
+def main(stage: str, log_path: str, threads: str, job: str) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every file is replaced whole, so just stop
     Thread(target=_stop_with_snakemake, daemon=True).start()
     plan = Plan.inherited()

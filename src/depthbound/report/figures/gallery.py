@@ -1,9 +1,11 @@
 """Choose a study's figures, and draw them."""
 
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 import pandas as pd
 import xarray as xr
@@ -42,10 +44,24 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
     return [*depth_sketches(study, frame), *of_cases, *complexity_sketches(study, frame)]
 
 
+def _end_with_parent() -> None:
+    """A pool's process would otherwise wait for ever if the stage is killed."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
+
+
 def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
     chosen = sketches(study)
     with indexed(folder, [sketch.name for sketch in chosen], SUFFIXES) as captions:
         captions.update({sketch.name: sketch.caption for sketch in chosen})
         # A forked process has the libraries already. No archive is open at this point.
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+        with ProcessPoolExecutor(
+            processes, multiprocessing.get_context("fork"), _end_with_parent
+        ) as pool:
             list(pool.map(partial(Sketch.save, folder=folder), chosen))
