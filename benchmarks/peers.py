@@ -22,9 +22,11 @@ def _starts(problem: Problem) -> np.ndarray:
 
 
 def ipopt(problem: Problem, cap: float) -> Points:
-    """Weights only, exact Hessian, from zero."""
-    began = time.process_time()
-    result = formulate(problem, np.zeros(problem.shape))[0].solve({"ipopt.max_cpu_time": cap})
+    """Weights only, from zero. The Hessian is exact unless building it would pass the cap."""
+    began, options = time.process_time(), {"ipopt.max_cpu_time": cap}
+    if np.prod(problem.shape) > 1000:
+        options |= {"ipopt.hessian_approximation": "limited-memory"}
+    result = formulate(problem, np.zeros(problem.shape))[0].solve(options)
     yield time.process_time() - began, result.variables.reshape(problem.shape)
 
 

@@ -39,7 +39,11 @@ def main(names: list[str]) -> None:
     folder = Path("results/benchmark").absolute()
     folder.mkdir(parents=True, exist_ok=True)
     for name in names or SECTIONS:
-        frame = pd.DataFrame(SECTIONS[name](folder))
+        rows = []
+        for row in SECTIONS[name](folder):
+            print(name, *row.values(), file=sys.stderr)  # some sections take minutes
+            rows.append(row)
+        frame = pd.DataFrame(rows)
         table = markdown(frame, list(frame), SECTIONS[name].__doc__)
         (folder / f"{name}.md").write_text(table)
         print(f"## {name}\n\n{table}", flush=True)

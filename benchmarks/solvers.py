@@ -61,7 +61,7 @@ def paper(_: Path) -> Iterator[dict]:
     ]
     for name, method in {
         "depthbound": ours,
-        "depthbound, effort 10": partial(ours, effort=10),
+        "depthbound, effort 20": partial(ours, effort=20),
         "IPOPT, weights only": partial(peers.ipopt, cap=1e6),
         f"IPOPT, full space, {FULL_SPACE_CAP:g} s cap": partial(
             peers.ipopt_full_space, cap=FULL_SPACE_CAP

@@ -61,6 +61,8 @@ def test_a_file_as_people_save_it_gives_the_same_table(read, text):
         (CLEAN.replace("-3", "1e999"), "row 3, column 'mass'"),
         (CLEAN.replace("7,oak", "7"), "row 4, column 'kind': the label is missing"),
         (CLEAN.replace("7,oak", "7,Oak"), "'Oak' and 'oak' may be one class"),
+        (CLEAN.replace("7,oak", "7,oak."), "may be one class"),
+        ("note,a,kind\nx,1,p\ny,2,q\n", "column 'note'.*'ignore'"),
         (CLEAN.replace("1.5", "1,5"), "row 2: has more cells"),
         (CLEAN.replace("20", '"1,200"'), "row 2, column 'mass'"),
         ("a\tkind\n1,200\tx\n3\ty\n", "may be a decimal or thousands"),

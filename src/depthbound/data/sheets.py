@@ -61,9 +61,10 @@ class Sheet:
         for column, texts in cells.items():
             for row, text in enumerate(texts):
                 if not is_number(text):
-                    raise self.fault(
-                        row, column, f"{text!r} is not a number" if text else "is empty"
-                    )
+                    problem = f"{text!r} is not a number" if text else "is empty"
+                    if not any(map(is_number, texts)):
+                        problem += ". If this column is not a feature, list it under 'ignore'"
+                    raise self.fault(row, column, problem)
         decimal = decimal or self._decimal_mark(cells)
         for row, column, text in _containing(cells, "." if decimal == "," else ","):
             raise self.fault(row, column, f"{text!r} is not a number with decimal mark {decimal!r}")

@@ -1,5 +1,6 @@
 """A user's table as a data set: classes, a fixed test split, and standardised features."""
 
+import unicodedata
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -50,7 +51,8 @@ def _labels(sheet: Sheet, column: int) -> tuple[list[str], np.ndarray]:
     for name in dict.fromkeys(names):
         if name.casefold() in _MISSING:
             raise sheet.fault(names.index(name), column, f"the label is missing (found {name!r})")
-        meaning = float(name.replace(",", ".")) if is_number(name) else name.casefold()
+        loose = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        meaning = float(loose.replace(",", ".")) if is_number(loose) else loose
         if (other := spellings.setdefault(meaning, name)) != name:
             problem = (
                 f"{name!r} and {other!r} may be one class; spell them alike, or more differently"

@@ -47,12 +47,17 @@ def _pooled(cases: pd.DataFrame) -> Table:
     )
 
 
+def _short(values: list) -> list | dict:
+    first, count = values[0], len(values)
+    is_run = count > 4 and isinstance(first, int) and values == list(range(first, first + count))
+    return {"from": first, "to": values[-1]} if is_run else values
+
+
 def _settings(config: Config) -> str:
     """The config as YAML, without the axes that have their defaults."""
     settings = json.loads(config.as_json())
-    settings["sweep"] = [
-        json.loads(grid.model_dump_json(exclude_defaults=True)) for grid in config.sweep
-    ]
+    grids = [json.loads(grid.model_dump_json(exclude_defaults=True)) for grid in config.sweep]
+    settings["sweep"] = [{axis: _short(values) for axis, values in grid.items()} for grid in grids]
     return yaml.safe_dump(
         settings, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
     )

@@ -27,7 +27,7 @@ _HEADINGS = {
     **{f"{kind}_metric": "in metric" for kind in ("transfer", "certified")},
     **{axis: axis for axis in AXES},
     "depth_floor": "at least",
-    "depth_witness": "suffice",
+    "depth_witness": "layers that suffice",
     "witness_case": "proved by",
     "witness_seeds": "seeds reached",
     "test_accuracy_cropped": "test accuracy there",

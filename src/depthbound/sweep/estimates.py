@@ -12,7 +12,9 @@ def seconds(case: Case) -> float:
     """CPU seconds on a recent core, within a factor of about five."""
     weights, entries = case.weight_count, case.state_entries
     search = 0.02 * (min(weights, 240) / 30) ** 1.3 + 3e-7 * entries
-    native = case.effort * (search + min(4, (weights / 300) ** 2))
+    native = case.effort * (
+        search + min(3, (weights / 300) ** 2) + 8e-4 * weights * (weights > 1600)
+    )
     if case.solver == "native":
         return native
     smooth = is_smooth(case.cost, case.terminal)

@@ -160,6 +160,7 @@ class Run:
     def _print_answer(self) -> None:
         if self.plan.has_current_answer():
             answer = self.plan.answer.read_text("utf-8")
+            sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
             print(f"\n{answer}\n\nReport: {self.plan.output / 'report.html'}")
 
     def refuse_failures(self) -> None:
