@@ -106,6 +106,9 @@ def workflow(folder: Path) -> Iterator[dict]:
     yield paths._replace(seconds=paths.seconds - idle.seconds).row("its paths stage alone")
     _run(study)
     yield _run(_fresh(folder, "one", "sweep: [{}]")).row("one case")
+    yield _run(_fresh(folder, "large", "sweep: {samples: 1e5, noise: 0.1}")).row("D = 100,000")
+    shapes = "sweep: [{samples: 1000, width: [4, 8, 16]}, {depth: 50, activation: [tanh, arctan]}]"
+    yield _run(_fresh(folder, "shapes", shapes)).row("widths 4 to 16, and depth 50")
     for name in ("iris", "wine"):
         data, study = getattr(datasets, f"load_{name}")(as_frame=True), _fresh(folder, name)
         data.data.assign(kind=data.target_names[data.target]).to_csv(

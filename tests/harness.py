@@ -62,6 +62,10 @@ def write_sklearn_table(path, name):
     data.data.assign(kind=data.target_names[data.target]).to_csv(path, index=False)
 
 
+def can_mount():
+    return os.geteuid() == 0 and os.system("unshare --mount true 2>/dev/null") == 0
+
+
 def same_weights(left, right):
     return left.keys() == right.keys() and all(np.array_equal(left[k], right[k]) for k in left)
 

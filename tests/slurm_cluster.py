@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from harness import wait_until
+from harness import can_mount, wait_until
 
 NODES = ("one", "two")
 
@@ -40,7 +40,7 @@ def can_start():
     """Only as root, and only where loopback is the whole network."""
     programs = ("slurmctld", "slurmd", "sbatch", "munged", "nsenter")
     is_sealed = [name for _, name in socket.if_nameindex()] == ["lo"]
-    return os.geteuid() == 0 and is_sealed and all(map(shutil.which, programs))
+    return can_mount() and is_sealed and all(map(shutil.which, programs))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
-from harness import same_weights, study, wait_until
+from harness import can_mount, same_weights, study, wait_until
 
 from depthbound.sweep.record import solve_case
 
@@ -124,7 +124,7 @@ def test_a_damaged_store_file_is_set_aside_and_a_newer_one_refused(project):
 
 
 def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
-    require(shutil.which("unshare") and os.geteuid() == 0, "root, to mount a small disk")
+    require(can_mount(), "root, to mount a small disk")
     project.output.mkdir()
     script = f"mount -t tmpfs -o size=4m small '{project.output}' && echo ready && cat"
     with subprocess.Popen(

@@ -1,6 +1,5 @@
 """The package as a user installs it. It borrows our libraries, to need no network."""
 
-import os
 import shutil
 import site
 import subprocess
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import slurm_cluster
-from harness import ROOT
+from harness import ROOT, can_mount
 
 PACKAGED = ("src", "workflow", "profiles", "Snakefile", "pyproject.toml", "README.md", "LICENSE")
 
@@ -58,7 +57,7 @@ def from_wheel(sources, tmp_path_factory):
 def test_a_read_only_wheel_runs_a_study_in_an_empty_folder(from_wheel, project):
     environment = from_wheel.parents[1]
     before = {path: path.stat().st_mtime_ns for path in environment.rglob("*")}
-    if os.geteuid() == 0 and slurm_cluster.can_start():  # root ignores permissions, but not mounts
+    if can_mount():  # root ignores permissions, but not mounts
         project.prefix = [
             "unshare",
             "--mount",

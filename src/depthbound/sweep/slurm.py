@@ -41,6 +41,9 @@ def allocation(job: str) -> list[Node]:
 
 
 def running(jobs: Iterable[str]) -> list[str]:
-    """Those of this user's jobs that still run."""
-    listed = _ask("squeue", "--me", "--noheader", "--states=RUNNING,SUSPENDED", "--format=%i")
+    """Those of this user's jobs that still run: none, on a machine where Slurm does not answer."""
+    try:
+        listed = _ask("squeue", "--me", "--noheader", "--states=RUNNING,SUSPENDED", "--format=%i")
+    except (DepthboundError, OSError):
+        return []
     return sorted(set(jobs) & set(listed.split()))

@@ -85,13 +85,18 @@ class Locks:
         for path in recorded:
             path.unlink()
 
+    def _identity(self) -> str:
+        """Differs for a copy of the output, which must not end the original's processes."""
+        return str(self._work.stat().st_ino)
+
     def record_session(self, folder: Path) -> None:
         self.clear_session()
         with replacing(self._session) as path:
-            path.write_text(json.dumps(str(folder)))
+            path.write_text(json.dumps({self._identity(): str(folder)}))
 
     def clear_session(self) -> None:
         """End the Ray processes that a killed solve stage left on this machine."""
         if self._session.exists():
-            session.clear(Path(json.loads(self._session.read_text())))
+            if folder := json.loads(self._session.read_text()).get(self._identity()):
+                session.clear(Path(folder))
             self._session.unlink()

@@ -9,6 +9,7 @@ from depthbound.solve.native.subsamples import stratified
 from depthbound.solve.solution import TOLERANCE, Solution
 
 NEWTON_LIMIT = 200  # weights, above which a dense Hessian does not pay
+FIRST_RUNG = 1024  # samples
 WORK = 2.5e9  # units of `_step_work` for each stage at effort 1
 
 
@@ -25,29 +26,35 @@ def _affordable(problem: Problem, samples: int, effort: float, most: float) -> i
     )
 
 
+def _winner(
+    problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
+) -> Candidate:
+    """Halve the field on ever more samples, and then with ever more steps."""
+    size = FIRST_RUNG
+    while 2 * size <= problem.samples:
+        estimate = stratified(problem, size, finalists, random)
+        budget = _affordable(problem, size, effort / 16, 1000)
+        for net in finalists:
+            estimate.descend(net, problem.loss_weight, budget, 1e-5)
+        spared = size == FIRST_RUNG  # the first estimate is too rough to trust fully
+        finalists, size = ranked(finalists)[: (len(finalists) + 1) // 2 + spared], 4 * size
+
+    objective, budget = Objective(problem), steps(finalists[0], 3)
+    while len(finalists) > 1:
+        for net in finalists:
+            objective.descend(net, problem.loss_weight, budget, 1e-5)
+        finalists, budget = ranked(finalists)[: (len(finalists) + 1) // 2], 2 * budget
+    return finalists[0]
+
+
 def finish(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Solution:
-    weight = problem.loss_weight
-    size = 1024
-    while 2 * size <= problem.samples:
-        estimate = stratified(problem, size, finalists, random)
-        for net in finalists:
-            estimate.descend(net, weight, _affordable(problem, size, effort / 16, 1000), 1e-5)
-        finalists = ranked(finalists)[: (len(finalists) + 1) // 2 + (size == 1024)]
-        size *= 4
-
-    objective, per_weight = Objective(problem), 3
-    while len(finalists) > 1:
-        for net in finalists:
-            objective.descend(net, weight, steps(net, 3) * per_weight // 3, 1e-5)
-        finalists, per_weight = ranked(finalists)[: (len(finalists) + 1) // 2], 2 * per_weight
-    net = finalists[0]
-
+    objective, net = Objective(problem), _winner(problem, finalists, effort, random)
     small = net.layers.size <= NEWTON_LIMIT
     budget = _affordable(problem, problem.samples, effort, 30_000 * effort)
     for _ in range(5):
-        objective.descend(net, weight, budget // 5 + 1, TOLERANCE / 2)
+        objective.descend(net, problem.loss_weight, budget // 5 + 1, TOLERANCE / 2)
         if small:
             objective.newton(net, budget // 100 + 5, TOLERANCE / 100)
         stationarity = objective.stationarity(net.layers)

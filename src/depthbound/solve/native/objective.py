@@ -87,28 +87,19 @@ class Objective:
         self, net: Candidate, loss_weight: float, iterations: int, tolerance: float
     ) -> None:
         """Take quasi-Newton steps, with `loss_weight` in place of the problem's."""
-        size = net.layers.size
-        start = (
-            self._batch._replace(loss_weight=float(loss_weight)),
-            self._scratch(*net.layers.shape[:2]),
-        )
-        weights, work = (
-            net.layers.reshape(-1),
-            blocks(WORK_ROWS, _chunks(size)).reshape(WORK_ROWS, -1),
-        )
+        batch = self._batch._replace(loss_weight=float(loss_weight))
+        size, scratch = net.layers.size, self._scratch(*net.layers.shape[:2])
+        start = batch, scratch, net.layers.reshape(-1)
+        work = blocks(WORK_ROWS, _chunks(size)).reshape(WORK_ROWS, -1)
         if size > DENSE_LIMIT:
-            net.objective = compiled.limited_bfgs_descent(
-                *start, weights, work, iterations, tolerance
-            )
+            net.objective = compiled.limited_bfgs_descent(*start, work, iterations, tolerance)
             return
         if net.inverse is None:
             net.inverse = blocks(_chunks(size), size)
         elif loss_weight > net.loss_weight:
             net.inverse *= net.loss_weight / loss_weight
         net.loss_weight = loss_weight
-        net.objective = compiled.bfgs_descent(
-            *start, weights, net.inverse, work, iterations, tolerance
-        )
+        net.objective = compiled.bfgs_descent(*start, net.inverse, work, iterations, tolerance)
 
     def newton(self, net: Candidate, iterations: int, tolerance: float) -> None:
         scratch = self._scratch(*net.layers.shape[:2], True)

@@ -30,10 +30,8 @@ def search(problem: Problem, effort: float = 1.0, seed: int = 0) -> Solution:
     random = np.random.default_rng(seed)
     pool = thinned(problem, POOL, random)
     filled = np.flatnonzero(problem.inputs.any(axis=0) | problem.targets.any(axis=0))[-1] + 1
-    depth, width = (
-        min(problem.depth, RACING_DEPTH),
-        min(problem.width, max(RACING_WIDTH, int(filled))),
-    )
+    depth = min(problem.depth, RACING_DEPTH)
+    width = min(problem.width, max(RACING_WIDTH, int(filled)))
 
     # Where the finish on many samples is dear anyway, a wider search adds little to the cost.
     breadth = effort * float(np.clip(sqrt(problem.samples / 1000), 1, 8))

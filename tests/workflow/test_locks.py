@@ -1,0 +1,17 @@
+import shutil
+
+from depthbound.workflow.locks import Locks
+
+
+def test_a_copied_output_runs_without_slurm_and_leaves_the_original_alone(tmp_path, monkeypatch):
+    original, session = Locks(tmp_path / "original"), tmp_path / "depthbound-session"
+    session.mkdir()
+    with original.claim_run():
+        original.record_job("12")
+        original.record_session(session)
+        shutil.copytree(tmp_path / "original", tmp_path / "copy")
+        monkeypatch.setenv("PATH", "")
+        Locks(tmp_path / "copy").claim_run().close()
+        assert session.exists()
+    original.claim_run().close()
+    assert not session.exists()
