@@ -21,6 +21,7 @@ class SweepProgress:
     def __init__(self, cases: list[Case]) -> None:
         self._count, self._total = len(cases), sum(map(estimates.seconds, cases))
         self._finished, self._work = 0, 0.0
+        self._first: tuple[float, float] | None = None
         self._start = self._last_line = time.monotonic()
         self._bar = Progress(
             BarColumn(),
@@ -53,9 +54,13 @@ class SweepProgress:
         self._finished += len(cases)
         self._work += sum(map(estimates.seconds, cases))
         text = f"{self._finished:,} of {self._count:,} cases"
-        if self._work:
-            left = self._elapsed * max(self._total - self._work, 0) / self._work
-            text += f", about {timedelta(seconds=round(left))} left"
+        if cases and not self._first:  # the pace counts from here, after any compilation
+            self._first = self._elapsed, self._work
+        if self._first and self._work > self._first[1]:
+            pace = (self._elapsed - self._first[0]) / (self._work - self._first[1])
+            text += (
+                f", about {timedelta(seconds=round(pace * max(self._total - self._work, 0)))} left"
+            )
         self._bar.update(self._task, completed=self._work, description=text)
         if time.monotonic() - self._last_line > LINE_SECONDS:
             self._last_line = time.monotonic()

@@ -39,12 +39,6 @@ _LOOK_ONLY = (
 )
 
 
-class StageError(WorkflowError):
-    """Its cause has been explained. Snakemake would list these frames as if they were to blame."""
-
-    __traceback__ = None
-
-
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     """Snakemake would print a traceback for any exception raised while it reads a Snakefile."""
@@ -131,7 +125,7 @@ class Run:
         try:
             self.plan.save("datasets", (study.tables, study.cases))
         except DepthboundError as error:
-            raise StageError(str(error)) from None
+            raise WorkflowError(str(error)) from None
 
     def stage(self, name: str, log: Any, threads: int = 1) -> None:
         """Run a stage in a process of its own, which stops when the pipe to it closes."""
@@ -144,7 +138,7 @@ class Run:
         if name == "solve":
             Locks(self.plan.work).clear_session()
         if failed:
-            raise StageError(f"the {name} stage did not finish; see above, or {log}")
+            raise WorkflowError(f"the {name} stage did not finish; see above, or {log}")
 
     def stop_on_signals(self) -> None:
         """On SIGTERM, Snakemake would wait for the whole sweep. Treat it like Ctrl-C."""
