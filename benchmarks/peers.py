@@ -13,7 +13,7 @@ from depthbound.solve.reference.program import ITERATIONS, QUIET
 
 Points = Iterator[tuple[float, np.ndarray]]
 
-STARTS = 4
+STARTS = 16  # at most, within the cap
 
 
 def _starts(problem: Problem) -> np.ndarray:
@@ -135,7 +135,9 @@ def jax_training(problem: Problem, cap: float) -> Points:
                 carry = jax.block_until_ready(loop(carry))
                 layers = carry[0]
                 value = float(optax.tree.get(carry[1], "value", default=np.nan))
-                if value >= best or time.process_time() - own_start > share * cap / STARTS:
+                if value >= best or time.process_time() - own_start > share * cap / 4:
                     break
                 best = min(best, value)
         yield time.process_time() - began, np.array(layers)
+        if time.process_time() - began > cap:
+            return

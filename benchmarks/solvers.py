@@ -32,7 +32,7 @@ SHAPES = [
     (1000, 6, 8),
     (5000, 5, 16),
 ]
-EFFORTS = (0.03, 0.1, 0.3, 1, 3)
+EFFORTS = (0.03, 0.1, 0.3, 1, 3, 10)
 CAP = 20.0  # CPU seconds for one peer on one shape
 FULL_SPACE_CAP = 3.0
 
@@ -103,7 +103,7 @@ def _plot(points: pd.DataFrame) -> object:
     figure, all_axes = panels(points["shape"].nunique(), columns=3)
     methods = list(points["method"].unique())
     for axes, (shape, cases) in zip(all_axes, points.groupby("shape", sort=False)):
-        for method, line in cases.groupby("method", sort=False):
+        for method, line in cases.sort_values("seconds").groupby("method"):
             axes.plot(
                 line["seconds"], line["objective"], label=method, **look(methods.index(method))
             )

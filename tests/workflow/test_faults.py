@@ -14,7 +14,7 @@ from harness import can_mount, same_weights, study, wait_until
 
 from depthbound.sweep.record import solve_case
 
-SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 1399}, "effort": 0.5}
+SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 1999}, "effort": 0.5}
 
 
 def find(project, word):
@@ -34,7 +34,8 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         wait_until(lambda: find(project, "gcs_server"), "Ray is starting")
 
     def while_solving():
-        project.await_records(more_than=stored)
+        wait_until(lambda: "Ray runs" in run.log.read_text(), "Ray is up")
+        project.await_records(more_than=len(project.records()))
 
     def while_archiving():
         wait_until(lambda: find(project, "stages archive"), "the archive is being written")
@@ -57,15 +58,15 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         blow(run)
         assert run.wait(60) != 0
         assert (
-            int(re.search(r"([\d,]+) of 1,400 cases to", run.log.read_text())[1].replace(",", ""))
-            <= 1400 - stored
+            int(re.search(r"([\d,]+) of 2,000 cases to", run.log.read_text())[1].replace(",", ""))
+            <= 2000 - stored
         )
         if is_orderly:
             project.finish(run, succeeds=False)
             assert not project.processes()
             assert not any(folder.exists() for folder in folders)
 
-    assert "0 of 1,400 cases to solve" in project.run_archive()
+    assert "0 of 2,000 cases to solve" in project.run_archive()
     assert not project.processes()
     assert not any(folder.exists() for folder in folders)
     calm.run_archive()

@@ -83,29 +83,19 @@ def _percent(share: float) -> str:
 
 
 def _seeds(reached: int, seeds: int) -> str:
-    return (
-        ""
-        if seeds == 1
-        else f" on all {seeds} seeds"
-        if reached == seeds
-        else f" on {reached} of {seeds} seeds"
-    )
+    if seeds == 1:
+        return ""
+    return f" on all {seeds} seeds" if reached == seeds else f" on {reached} of {seeds} seeds"
 
 
 def _verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
+    necessary, seeds = f"needs at least {_layers(floor)}", _seeds(row.witness_seeds, row.seeds)
     if isnan(witness):
-        return (
-            f"needs at least {_layers(floor)}, and no net up to depth {row.deepest} reached zero "
-            "risk"
-        )
-    seeds = _seeds(row.witness_seeds, row.seeds)
+        return f"{necessary}, and no net up to depth {row.deepest} reached zero risk"
     if floor == witness:
         return f"needs exactly {_layers(floor)}{seeds}"
-    return (
-        f"needs at least {_layers(floor)}, and {_layers(witness)} "
-        f"suffice{'s' * (witness == 1)}{seeds}"
-    )
+    return f"{necessary}, and {_layers(witness)} {'suffices' if witness == 1 else 'suffice'}{seeds}"
 
 
 def _table_verdict(row: Any, wanted: float) -> str:

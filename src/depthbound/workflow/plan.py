@@ -81,9 +81,9 @@ class Plan:
         return self.work / "answer.txt"
 
     def has_current_answer(self) -> bool:
-        files = [self.frozen_config, self.output / "archive.nc", self.answer]
-        times = [path.stat().st_mtime_ns for path in files if path.exists()]
-        return len(times) == len(files) and times == sorted(times)
+        if not (self.answer.exists() and (self.output / "report.html").exists()):
+            return False
+        return self.answer.stat().st_mtime_ns >= self.frozen_config.stat().st_mtime_ns
 
     def file(self, stage: str) -> Path:
         return self.work / f"{stage}-{self.digests[stage]}.{_SUFFIXES[stage]}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -101,6 +101,8 @@ def log_scale(axes: Axes, which: str, ticks: list[float] | None = None) -> None:
         axis.set_ticks([ticks[0], *(b for a, b in pairwise(ticks) if b > gap * a)])
     elif high < 20 * low:
         axis.set_major_locator(MaxNLocator(5))
+    elif high < 300 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
     axis.set_major_formatter(
         FuncFormatter(
             lambda value, _: (

@@ -1,7 +1,7 @@
 """Hessian-free descent: self-scaling BFGS, and limited-memory BFGS where its matrix is too large.
 
-Far from a minimum the objective is a stiff, curved valley. There a BFGS step gains about a third
-as much as a Newton step, at a tenth of the cost or less.
+Far from a minimum the objective is a stiff, curved valley, where Newton needs hundreds of steps
+too, each at five to a hundred times the cost.
 """
 
 import numpy as np
@@ -13,7 +13,8 @@ from depthbound.solve.native.vectors import ROUNDING, add_scaled, assign, dot, s
 FIRST_STEP = 0.3  # the length of a step along the gradient, before any curvature is known
 HISTORY = 30  # steps that limited-memory BFGS remembers
 
-# The rows of the vectors that both methods work in
+# Rows of the work array. The line search goes along DIRECTION, through TRIAL points, and leaves the
+# STEP it took and the CHANGE of the GRADIENT. The other three belong to `_update_and_apply`.
 GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE, LAST_STEP, MIX, PRODUCT = range(9)
 WORK_ROWS = 9
 
@@ -69,7 +70,7 @@ def _restart(inverse: np.ndarray, diagonal: float) -> None:
 
 @jit
 def _update_and_apply(inverse: np.ndarray, scale: float, work: np.ndarray) -> None:
-    """H ← scale·H + step·mixᵀ + mix·stepᵀ, and PRODUCT ← H·gradient, in one pass over H."""
+    """H ← scale·H + LAST_STEP·MIXᵀ + MIX·LAST_STEPᵀ, and PRODUCT ← H·GRADIENT, in one pass."""
     columns = as_lanes(inverse)
     vectors = as_lanes(work.reshape(WORK_ROWS, len(inverse), LANES))
     for chunk in range(len(inverse)):
@@ -98,11 +99,8 @@ def bfgs(
     BFGS takes many steps to forget a high curvature.
     """
     size = len(weights)
-    gradient, direction, product = (
-        work[GRADIENT][:size],
-        work[DIRECTION][:size],
-        work[PRODUCT][:size],
-    )
+    gradient, direction = work[GRADIENT][:size], work[DIRECTION][:size]
+    product = work[PRODUCT][:size]
     step, change, mix = work[STEP][:size], work[CHANGE][:size], work[MIX][:size]
     objective = evaluate(batch, scratch, weights, np.intp(1), gradient, work)
     restart, scale, length = inverse[0, 0, 0] == 0, 1.0, 1.0
