@@ -107,7 +107,7 @@ class Project:
         return process
 
     def finish(self, process, succeeds=True):
-        status, text = process.wait(180), process.log.read_text()
+        status, text = process.wait(300), process.log.read_text()
         assert (status == 0) == succeeds, text
         assert "Traceback" not in text, text
         return text

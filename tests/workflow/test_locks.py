@@ -1,3 +1,4 @@
+import os
 import shutil
 
 from depthbound.workflow.locks import Locks
@@ -14,4 +15,14 @@ def test_a_copied_output_runs_without_slurm_and_leaves_the_original_alone(tmp_pa
         Locks(tmp_path / "copy").claim_run().close()
         assert session.exists()
     original.claim_run().close()
+    assert not session.exists()
+
+
+def test_a_stage_that_ends_late_leaves_its_successors_cluster_alone(tmp_path):
+    locks, session = Locks(tmp_path), tmp_path / "depthbound-session"
+    session.mkdir()
+    locks.record_session(session)
+    locks.clear_sessions(owner=os.getpid() + 1)
+    assert session.exists()
+    locks.clear_sessions(owner=os.getpid())
     assert not session.exists()

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -35,7 +36,7 @@ class Locks:
     def __init__(self, work: Path) -> None:
         self._work = work
         self._run, self._stages = work / "run.lock", work / "stages.lock"
-        self._jobs, self._session = work / "slurm-jobs", work / "session.json"
+        self._jobs = work / "slurm-jobs"
 
     def claim_run(self) -> IO:
         """Refuse a second run, and clear what a killed one left. Keep the returned file open."""
@@ -49,7 +50,7 @@ class Locks:
         _sign(lock)
         self._refuse_running_jobs()
         self._await_stages()
-        self.clear_session()
+        self.clear_sessions()
         return lock
 
     def claim_stage(self) -> IO:
@@ -90,13 +91,17 @@ class Locks:
         return str(self._work.stat().st_ino)
 
     def record_session(self, folder: Path) -> None:
-        self.clear_session()
-        with replacing(self._session) as path:
+        self.clear_sessions()
+        with replacing(self._work / f"session-{os.getpid()}.json") as path:
             path.write_text(json.dumps({self._identity(): str(folder)}))
 
-    def clear_session(self) -> None:
-        """End the Ray processes that a killed solve stage left on this machine."""
-        if self._session.exists():
-            if folder := json.loads(self._session.read_text()).get(self._identity()):
-                session.clear(Path(folder))
-            self._session.unlink()
+    def clear_sessions(self, owner: int | str = "*") -> None:
+        """End the Ray processes that a solve stage, or the one with process id `owner`, left here.
+
+        A cancelled Slurm job names its own, because its successor may be running already.
+        """
+        for record in self._work.glob(f"session-{owner}.json"):
+            with suppress(FileNotFoundError):  # both jobs may clear it at once
+                if folder := json.loads(record.read_text()).get(self._identity()):
+                    session.clear(Path(folder))
+                record.unlink()

@@ -135,8 +135,7 @@ class Run:
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
             self._stages.add(process)
             failed = process.wait()
-        if name == "solve":
-            Locks(self.plan.work).clear_session()
+        Locks(self.plan.work).clear_sessions(owner=process.pid)
         if failed:
             raise WorkflowError(f"the {name} stage did not finish; see above, or {log}")
 
