@@ -62,7 +62,6 @@ def depth_answer(frame: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
         witness_seeds=witness["reached"].reindex(answer.index, fill_value=0),
         depth_accurate=accurate["depth_accurate"],
         test_accuracy_cropped=accurate["test_accuracy_cropped"],
-        accurate_case=accurate["case"],
         accurate_seeds=accurate["reached"].reindex(answer.index, fill_value=0),
         deepest=tasks["depth"].max(),
         best_accuracy=tasks["accuracy"].max(),

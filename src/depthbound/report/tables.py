@@ -51,7 +51,7 @@ def case_columns(frame: pd.DataFrame) -> list[str]:
 
 def _answer(frame: pd.DataFrame, metrics: list[str]) -> Table:
     answer = depth_answer(frame, metrics)
-    dropped = ["deepest", "best_accuracy", "accurate_case", "accurate_seeds"]
+    dropped = ["deepest", "best_accuracy", "accurate_seeds"]
     dropped += ["turns"] * bool((answer["turns"] == 1).all())
     dropped += ["seeds", "witness_seeds"] * bool((answer["seeds"] == 1).all())
     return Table(

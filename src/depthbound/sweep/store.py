@@ -111,6 +111,11 @@ class Store:
                 if files == self._files():  # else a running sweep has just merged it into another
                     raise
 
+    def records_of(self, ids: Iterable[str]) -> list[Record]:
+        """In that order, without the cases that have no record yet."""
+        stored = self.read()
+        return [stored[key] for key in ids if key in stored]
+
     def unsolved(self, cases: Mapping[str, Case]) -> list[Case]:
         """The cases that are missing or have failed."""
         stored = self.read()

@@ -66,8 +66,7 @@ class Locks:
                 if time.monotonic() > deadline:
                     raise DepthboundError(
                         f"a stage of an earlier run ({self._stages.read_text()}) is still working "
-                        "on "
-                        f"{self._work.parent}. Wait for it, or stop it"
+                        f"on {self._work.parent}. Wait for it, or stop it"
                     )
                 time.sleep(0.1)
 
@@ -80,8 +79,7 @@ class Locks:
         for job in slurm.running(path.name for path in recorded) if recorded else []:
             raise DepthboundError(
                 f"Slurm job {job} of an earlier run is still solving in {self._work.parent}. Wait "
-                "for it, "
-                f"or end it with 'scancel {job}', which keeps its results. Then run again"
+                f"for it, or end it with 'scancel {job}', which keeps its results. Then run again"
             )
         for path in recorded:
             path.unlink()

@@ -36,12 +36,12 @@ class Stages:
 
     @cached_property
     def _records(self) -> list[Record]:
-        stored = Store(self._plan.output).read()
-        if missing := self._study.cases.keys() - stored.keys():
+        records = Store(self._plan.output).records_of(self._study.cases)
+        if missing := len(self._study.cases) - len(records):
             raise DepthboundError(
-                f"{len(missing):,} cases have gone from the store; run again to solve them"
+                f"{missing:,} cases have gone from the store; run again to solve them"
             )
-        return [stored[key] for key in self._study.cases]
+        return records
 
     def solve(self) -> None:
         from depthbound.sweep.solve import solve_missing
