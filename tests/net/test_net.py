@@ -26,9 +26,6 @@ def test_each_activation_record_is_consistent(name):
     below, value, above = (record.value(np, z + shift) for shift in (-h, 0, h))
     slope = record.slope(z, value)
     np.testing.assert_allclose(slope, (above - below) / (2 * h), atol=1e-7)
-    np.testing.assert_allclose(
-        record.curvature(z, value, slope), (above - 2 * value + below) / h**2, atol=1e-6
-    )
     assert record.value(np, 0.0) == 0
     assert slope.max() <= 1
     assert record.value(np, 1e15) == pytest.approx(record.reach)

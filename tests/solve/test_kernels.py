@@ -18,7 +18,7 @@ def relative_error(ours, theirs):
 @pytest.mark.parametrize("width", [2, 3, 5])
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("terminal", ["squared", "margin"])
-def test_objective_gradient_and_hessian_match_casadi(width, activation, terminal):
+def test_objective_and_gradient_match_casadi(width, activation, terminal):
     posed = problem(
         samples=LANES + 9,
         noise=0.2,
@@ -31,9 +31,9 @@ def test_objective_gradient_and_hessian_match_casadi(width, activation, terminal
     )
     layers = np.random.default_rng(width).normal(size=posed.shape)
     program, weights = formulate(posed, layers)
-    hessian, gradient = ca.hessian(program.objective, weights)
-    expected = ca.Function("f", [weights], [program.objective, gradient, hessian])(layers.ravel())
-    for ours, theirs in zip(Objective(posed).derivatives(layers, 2), expected):
+    gradient = ca.gradient(program.objective, weights)
+    expected = ca.Function("f", [weights], [program.objective, gradient])(layers.ravel())
+    for ours, theirs in zip(Objective(posed).value_and_gradient(layers), expected):
         assert relative_error(ours, theirs.full()) < 1e-9
     assert posed.objective(layers) == pytest.approx(float(expected[0]), rel=1e-12)
 
@@ -41,8 +41,8 @@ def test_objective_gradient_and_hessian_match_casadi(width, activation, terminal
 def test_a_sample_that_counts_twice_equals_two_samples():
     posed = problem(samples=10, depth=2)
     layers = np.random.default_rng(0).normal(size=posed.shape)
-    twice = Objective(posed, np.array([3, 3, 7]), np.ones(3)).derivatives(layers, 2)
-    counted = Objective(posed, np.array([3, 7]), np.array([2.0, 1.0])).derivatives(layers, 2)
+    twice = Objective(posed, np.array([3, 3, 7]), np.ones(3)).value_and_gradient(layers)
+    counted = Objective(posed, np.array([3, 7]), np.array([2.0, 1.0])).value_and_gradient(layers)
     for left, right in zip(twice, counted):
         np.testing.assert_allclose(left, right, rtol=1e-12)
 
@@ -74,7 +74,7 @@ def test_the_kernels_use_vector_instructions():
 
 
 @pytest.mark.parametrize(("depth", "width"), [(3, 2), (3, 7), (2, 30)])
-def test_each_descent_reaches_the_minimum_that_newton_confirms(depth, width):
+def test_each_descent_reaches_a_stationary_point(depth, width):
     posed = problem(samples=12, depth=depth, width=width, loss_weight=0.1, r=0.1)
     objective, net = (
         Objective(posed),
@@ -84,7 +84,3 @@ def test_each_descent_reaches_the_minimum_that_newton_confirms(depth, width):
     objective.descend(net, posed.loss_weight, 3000, 1e-7)
     assert objective.stationarity(net.layers) <= 1e-7
     assert net.objective == pytest.approx(posed.objective(net.layers), rel=1e-12)
-    reached = net.objective
-    net.layers += 1e-3
-    objective.newton(net, 30, 1e-9)
-    assert net.objective == pytest.approx(reached, rel=1e-9)

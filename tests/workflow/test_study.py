@@ -157,7 +157,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     project.run_archive("--cores", "3")
     for key, case in study(sweep=sweep).cases.items():
         assert np.array_equal(project.records()[key].layers, solve_case(case, {}).layers)
-    assert len(list(cache.rglob("*.nbc"))) == 4
+    assert len(list(cache.rglob("*.nbc"))) == 3
     assert not list(temporary.glob("depthbound*"))
 
 

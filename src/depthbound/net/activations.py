@@ -10,7 +10,6 @@ class Activation(NamedTuple):
 
     value: Callable[[Any, Any], Any]  # σ from `math`, which is numpy or casadi, and z
     slope: Callable[[Any, Any], Any]  # σ' from z and σ
-    curvature: Callable[[Any, Any, Any], Any]  # σ'' from z, σ and σ'
     reach: float  # sup |σ|
 
 
@@ -18,13 +17,11 @@ ACTIVATIONS = {
     "tanh": Activation(
         value=lambda math, z: math.tanh(z),
         slope=lambda z, value: 1 - value * value,
-        curvature=lambda z, value, slope: -2 * value * slope,
         reach=1.0,
     ),
     "arctan": Activation(
         value=lambda math, z: math.arctan(z),
         slope=lambda z, value: 1 / (1 + z * z),
-        curvature=lambda z, value, slope: -2 * z * slope * slope,
         reach=pi / 2,
     ),
 }

@@ -10,7 +10,7 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from depthbound.solve.native import kernels, newton, quasi_newton
+from depthbound.solve.native import kernels, quasi_newton
 from depthbound.solve.native.kernels import Batch, Scratch
 
 
@@ -25,10 +25,9 @@ def _cache_folder() -> Path:
 def _compile(cache: bool) -> list[Callable]:
     vector, matrix, cube = np.empty(1), np.empty((1, 1)), np.empty((1, 1, 1))
     batch = Batch(cube, cube, matrix, 1.0, 1.0, 1.0, 0, False)
-    scratch = Scratch(cube, cube, cube, cube, cube, cube[None], cube, matrix)
+    scratch = Scratch(cube, cube, cube, cube)
     examples: dict[Any, tuple] = {
-        kernels.evaluate: (0, vector, matrix),
-        newton.newton: (0, 1.0),
+        kernels.evaluate: (vector,),
         quasi_newton.bfgs: (cube, matrix, 0, 1.0),
         quasi_newton.limited_bfgs: (matrix, 0, 1.0),
     }
@@ -54,4 +53,4 @@ def _load() -> list[Callable]:
         numba.config.CACHE_DIR = users_folder
 
 
-evaluate, newton_descent, bfgs_descent, limited_bfgs_descent = _load()
+evaluate, bfgs_descent, limited_bfgs_descent = _load()

@@ -70,24 +70,23 @@ _provide(np.arctan, _arctan)
 
 
 @inlined
-def _identity(index: int, z: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    return z, spread(1.0), spread(0.0)
+def _identity(index: int, z: Lanes) -> tuple[Lanes, Lanes]:
+    return z, spread(1.0)
 
 
 def _with_activation(others: Callable, entry: tuple[int, Activation]) -> Callable:
     own_index, record = entry
-    value_of, slope_of, curvature_of = map(inlined, (record.value, record.slope, record.curvature))
+    value_of, slope_of = map(inlined, (record.value, record.slope))
 
     @inlined
-    def activate(index: int, z: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    def activate(index: int, z: Lanes) -> tuple[Lanes, Lanes]:
         if index != own_index:
             return others(index, z)
         value = value_of(np, z)
-        slope = slope_of(z, value)
-        return value, slope, curvature_of(z, value, slope)
+        return value, slope_of(z, value)
 
     return activate
 
 
-# activate(index, z) gives σ, σ' and σ''. The index is a run-time value: one compilation serves all.
+# activate(index, z) gives σ and σ'. The index is a run-time value: one compilation serves all.
 activate: Any = reduce(_with_activation, enumerate(ACTIVATIONS.values()), _identity)

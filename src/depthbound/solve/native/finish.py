@@ -8,7 +8,6 @@ from depthbound.solve.native.race import ranked, steps
 from depthbound.solve.native.subsamples import stratified
 from depthbound.solve.solution import TOLERANCE, Solution
 
-NEWTON_LIMIT = 200  # weights, above which a dense Hessian does not pay
 FIRST_RUNG = 1024  # samples
 WORK = 2.5e9  # units of `_step_work` for each stage at effort 1
 
@@ -51,12 +50,9 @@ def finish(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Solution:
     objective, net = Objective(problem), _winner(problem, finalists, effort, random)
-    small = net.layers.size <= NEWTON_LIMIT
     budget = _affordable(problem, problem.samples, effort, 30_000 * effort)
     for _ in range(5):
         objective.descend(net, problem.loss_weight, budget // 5 + 1, TOLERANCE / 2)
-        if small:
-            objective.newton(net, budget // 100 + 5, TOLERANCE / 100)
         stationarity = objective.stationarity(net.layers)
         if stationarity <= TOLERANCE:
             return Solution(net.layers, "converged", stationarity)

@@ -1,4 +1,4 @@
-"""The objective, its gradient and its exact Hessian, one block of samples at a time."""
+"""The objective and its gradient, one block of samples at a time."""
 
 from typing import NamedTuple
 
@@ -28,21 +28,17 @@ class Scratch(NamedTuple):
 
     state: np.ndarray  # (depth + 1, width): x_k
     slope: np.ndarray  # (depth, width): σ'(z_k), where z_k = A_k x_k + b_k
-    bend: np.ndarray  # (depth, width): σ''(z_k)
     adjoint: np.ndarray  # (depth + 1, width): λ_k = ∂J/∂x_k
     pull: np.ndarray  # (depth, width): ∂J/∂z_k
-    second: np.ndarray  # (4, width, width): the second derivatives of `_add_hessian`
-    cross: np.ndarray  # (weights, width): ∂²J/∂w∂x_k for each later weight w
-    cross_z: np.ndarray  # (width): ∂²J/∂w∂z_k for one of them
 
 
 @inlined
-def _loss(margin: bool, distance: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """A sample's loss and its first two derivatives in the squared distance to the target."""
+def _loss(margin: bool, distance: Lanes) -> tuple[Lanes, Lanes]:
+    """A sample's loss and its derivative in the squared distance to the target."""
     if not margin:
-        return distance, spread(1.0), spread(0.0)
+        return distance, spread(1.0)
     excess = if_less(distance, MARGIN, 0.0, distance - MARGIN)
-    return excess * excess, 2 * excess, if_less(distance, MARGIN, 0.0, 2.0)
+    return excess * excess, 2 * excess
 
 
 @inlined
@@ -59,7 +55,7 @@ def _forward(batch: Batch, scratch: Scratch, layers: np.ndarray, block: int) -> 
     """Fill in the block's states, and return its share of J."""
     depth, width, _ = layers.shape
     inputs, target = as_lanes(batch.inputs), as_lanes(batch.targets)
-    state, slope, bend = as_lanes(scratch.state), as_lanes(scratch.slope), as_lanes(scratch.bend)
+    state, slope = as_lanes(scratch.state), as_lanes(scratch.slope)
     for i in range(width):
         state[0, i] = inputs[block, i]
     tracking = spread(0.0)
@@ -69,7 +65,7 @@ def _forward(batch: Batch, scratch: Scratch, layers: np.ndarray, block: int) -> 
             z = spread(layers[k, i, width])
             for j in range(width):
                 z += layers[k, i, j] * state[k, j]
-            move, slope[k, i], bend[k, i] = activate(batch.activation, z)
+            move, slope[k, i] = activate(batch.activation, z)
             state[k + 1, i] = state[k, i] + move
     loss = _loss(batch.margin, _squared_distance(state, depth, target, block))[0]
     return total(as_lanes(batch.counts)[block] * (batch.q * tracking + batch.loss_weight * loss))
@@ -103,107 +99,15 @@ def _add_gradient(
             adjoint[k, j] = on_x
 
 
-@inlined
-def _add_row(hessian: np.ndarray, w: int, first: int, on_z: Lanes, state: Lanes, k: int) -> None:
-    """Add ∂²J/∂w∂u for the weights u of one unit of layer k, given ∂²J/∂w∂z of that unit."""
-    width = state.shape[1]
-    for j in range(width):
-        hessian[np.uintp(w), np.uintp(first + j)] += total(on_z * state[k, j])
-    hessian[np.uintp(w), np.uintp(first + width)] += total(on_z)
-
-
 @jit
-def _add_hessian(
-    batch: Batch, scratch: Scratch, layers: np.ndarray, block: int, hessian: np.ndarray
-) -> None:
-    """Add the lower triangle in one backward sweep, after `_add_gradient`.
-
-    With S = diag σ' and F = ∂²J/∂x_(k+1)², layer k has
-        ∂²J/∂z² = Z = S F S + diag(σ''∘λ_(k+1)),
-        ∂²J/∂z∂x = M = S F + Z A,
-        ∂²J/∂x² = F + F S A + Aᵀ M + 2q.
-    """
-    depth, width, columns = layers.shape
-    target, count = as_lanes(batch.targets), as_lanes(batch.counts)[block]
-    state, slope, bend = as_lanes(scratch.state), as_lanes(scratch.slope), as_lanes(scratch.bend)
-    adjoint, pull = as_lanes(scratch.adjoint), as_lanes(scratch.pull)
-    second, cross = as_lanes(scratch.second), as_lanes(scratch.cross)
-    cross_z = as_lanes(scratch.cross_z)
-    later, earlier, zz, zx = 0, 1, 2, 3
-
-    _, rate, growth = _loss(batch.margin, _squared_distance(state, depth, target, block))
-    for i in range(width):
-        for j in range(width):
-            outer = (state[depth, i] - target[block, i]) * (state[depth, j] - target[block, j])
-            value = 4 * growth * outer + (2.0 if i == j else 0.0) * rate
-            second[later, i, j] = batch.loss_weight * count * value
-
-    for k in range(depth - 1, -1, -1):
-        first = k * width * columns
-        for w in range(np.uintp(first + width * columns), np.uintp(layers.size)):
-            for i in range(width):
-                on_z = slope[k, i] * cross[w, i]
-                cross_z[i] = on_z
-                _add_row(hessian, w, first + i * columns, on_z, state, k)
-            for j in range(width if k else 0):
-                on_x = cross[w, j]
-                for i in range(width):
-                    on_x += layers[k, i, j] * cross_z[i]
-                cross[w, j] = on_x
-
-        for i in range(width):
-            for j in range(width):
-                second[zz, i, j] = slope[k, i] * second[later, i, j] * slope[k, j]
-            second[zz, i, i] += bend[k, i] * adjoint[k + 1, i]
-            for j in range(width):
-                value = slope[k, i] * second[later, i, j]
-                for m in range(width):
-                    value += second[zz, i, m] * layers[k, m, j]
-                second[zx, i, j] = value
-            for j in range(columns):
-                w = first + i * columns + j
-                factor = state[k, j] if j < width else spread(1.0)
-                for m in range(i + 1):
-                    _add_row(hessian, w, first + m * columns, factor * second[zz, i, m], state, k)
-                for m in range(width):
-                    cross[w, m] = factor * second[zx, i, m]
-                if j < width:
-                    cross[w, j] += pull[k, i]
-
-        for i in range(width if k else 0):
-            for j in range(width):
-                value = second[later, i, j] + (2 * batch.q if i == j else 0.0) * count
-                for m in range(width):
-                    value += second[later, i, m] * slope[k, m] * layers[k, m, j]
-                    value += layers[k, m, i] * second[zx, m, j]
-                second[earlier, i, j] = value
-        later, earlier = earlier, later
-
-
-@jit
-def evaluate(
-    batch: Batch,
-    scratch: Scratch,
-    weights: np.ndarray,
-    order: int,
-    gradient: np.ndarray,
-    hessian: np.ndarray,
-) -> float:
-    """Return J. From order 1 also write its gradient, and at order 2 its Hessian's lower half."""
+def evaluate(batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray) -> float:
+    """Return J, and write its gradient."""
     depth, width, _ = scratch.slope.shape
     layers = weights.reshape(depth, width, width + 1)
     objective = batch.r * dot(weights, weights)
     for w in range(weights.size):
-        if order >= 1:
-            gradient[w] = 2 * batch.r * weights[w]
-        if order == 2:
-            for v in range(weights.size):
-                hessian[w, v] = 0.0
-            hessian[w, w] = 2 * batch.r
+        gradient[w] = 2 * batch.r * weights[w]
     for block in range(len(batch.counts)):
         objective += _forward(batch, scratch, layers, block)
-        if order >= 1:
-            _add_gradient(batch, scratch, layers, block, gradient)
-        if order == 2:
-            _add_hessian(batch, scratch, layers, block, hessian)
+        _add_gradient(batch, scratch, layers, block, gradient)
     return objective

@@ -38,17 +38,12 @@ def _pack(points: np.ndarray) -> np.ndarray:
     return packed
 
 
-def _scratch(depth: int, width: int, second_order: bool = False) -> Scratch:
-    size = width if second_order else 0
+def _scratch(depth: int, width: int) -> Scratch:
     return Scratch(
         state=blocks(depth + 1, width),
         slope=blocks(depth, width),
-        bend=blocks(depth, width),
         adjoint=blocks(depth + 1, width),
         pull=blocks(depth, width),
-        second=blocks(4, size, size),
-        cross=blocks(depth * width * (width + 1), size),
-        cross_z=blocks(size),
     )
 
 
@@ -72,15 +67,12 @@ class Objective:
             problem.terminal == "margin",
         )
 
-    def derivatives(self, layers: np.ndarray, order: int) -> tuple[float, np.ndarray, np.ndarray]:
-        """J, its gradient (from order 1) and its Hessian (at order 2)."""
-        gradient, lower = np.zeros(layers.size), np.zeros((layers.size * (order == 2),) * 2)
-        scratch = self._scratch(*layers.shape[:2], order == 2)
-        value = compiled.evaluate(self._batch, scratch, layers.ravel(), order, gradient, lower)
-        return value, gradient, np.tril(lower) + np.tril(lower, -1).T if order == 2 else lower
+    def value_and_gradient(self, layers: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient, scratch = np.zeros(layers.size), self._scratch(*layers.shape[:2])
+        return compiled.evaluate(self._batch, scratch, layers.ravel(), gradient), gradient
 
     def stationarity(self, layers: np.ndarray) -> float:
-        value, gradient, _ = self.derivatives(layers, 1)
+        value, gradient = self.value_and_gradient(layers)
         return stationarity.py_func(value, gradient)
 
     def descend(
@@ -100,10 +92,3 @@ class Objective:
             net.inverse *= net.loss_weight / loss_weight
         net.loss_weight = loss_weight
         net.objective = compiled.bfgs_descent(*start, net.inverse, work, iterations, tolerance)
-
-    def newton(self, net: Candidate, iterations: int, tolerance: float) -> None:
-        scratch = self._scratch(*net.layers.shape[:2], True)
-        weights = net.layers.reshape(-1)
-        net.objective = compiled.newton_descent(
-            self._batch, scratch, weights, iterations, tolerance
-        )

@@ -37,7 +37,7 @@ def _line_search(
     for _ in range(25 if start_slope < 0 else 0):
         assign(trial, weights)
         add_scaled(trial, length, direction)
-        value = evaluate(batch, scratch, trial, np.intp(1), trial_gradient, work)
+        value = evaluate(batch, scratch, trial, trial_gradient)
         slope = dot(trial_gradient, direction)
         # Once gains drown in rounding, the slope decides (Hager and Zhang).
         level = value <= objective * (1 + ROUNDING) and slope <= -0.8 * start_slope
@@ -102,7 +102,7 @@ def bfgs(
     gradient, direction = work[GRADIENT][:size], work[DIRECTION][:size]
     product = work[PRODUCT][:size]
     step, change, mix = work[STEP][:size], work[CHANGE][:size], work[MIX][:size]
-    objective = evaluate(batch, scratch, weights, np.intp(1), gradient, work)
+    objective = evaluate(batch, scratch, weights, gradient)
     restart, scale, length = inverse[0, 0, 0] == 0, 1.0, 1.0
     for i in range(size):
         mix[i] = 0.0
@@ -163,7 +163,7 @@ def limited_bfgs(
     gradient, direction = work[GRADIENT][:size], work[DIRECTION][:size]
     steps, changes = np.empty((HISTORY, size)), np.empty((HISTORY, size))
     curvatures, shares = np.empty(HISTORY), np.empty(HISTORY)
-    objective = evaluate(batch, scratch, weights, np.intp(1), gradient, work)
+    objective = evaluate(batch, scratch, weights, gradient)
     diagonal = FIRST_STEP / np.sqrt(dot(gradient, gradient))
     for iteration in range(iterations):
         if stationarity(objective, gradient) <= tolerance:
