@@ -173,7 +173,7 @@ def python(folder: Path) -> Iterator[dict]:
     """`train` and `depth_bounds` in a new process, imports included."""
     script = """if True:
         import json, sys, depthbound
-        from depthbound.data.datasets import training_samples
+        from depthbound.study.posing import training_samples
         from depthbound.study.case import Case
         samples, axes = int(sys.argv[1]), json.loads(sys.argv[2])
         inputs, labels = training_samples(Case(samples=samples, noise=0.1, seed=9001), {})

@@ -7,9 +7,9 @@ import casadi as ca
 import numpy as np
 from scipy.optimize import minimize
 
-from depthbound.net.problem import Problem
-from depthbound.solve.reference.formulation import formulate, layer
-from depthbound.solve.reference.program import ITERATIONS, QUIET
+from depthbound.model.problem import Problem
+from depthbound.training.symbolic.formulation import formulate, layer
+from depthbound.training.symbolic.program import ITERATIONS, QUIET
 
 Points = Iterator[tuple[float, np.ndarray]]
 

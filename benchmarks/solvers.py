@@ -13,14 +13,14 @@ import pandas as pd
 import peers
 
 from depthbound import paths
-from depthbound.data.datasets import pose, training_samples
-from depthbound.net.classifier import risk
-from depthbound.net.network import Net
-from depthbound.net.problem import Problem
+from depthbound.model.network import Net
+from depthbound.model.problem import Problem
+from depthbound.model.tasks import risk
 from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels
-from depthbound.solve.reference.ipopt import solve_from
-from depthbound.solve.solver import load, solve
 from depthbound.study.case import Case
+from depthbound.study.posing import pose, training_samples
+from depthbound.training.solvers import load, solve
+from depthbound.training.symbolic.ipopt import solve_from
 
 SEED = 9001  # no constant of the search was fitted on this seed or its successors
 SHAPES = [

@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from depthbound import limits
-from depthbound.archive import variables
+from depthbound.results import schema
 from depthbound.study import config
 
 ROOT = Path(__file__).parents[1]
@@ -78,12 +78,12 @@ TABLES = {
             ("Paths M", f"{limits.PATHS:,}"),
         ],
     ),
-    "solve variables": _names(variables.SOLVE),
-    "bound variables": _names(variables.BOUNDS),
-    "metric variables": _names(variables.BY_METRIC),
-    "path variables": _names(variables.PATHS),
-    "trajectories": _arrays(variables.TRAJECTORIES, "case"),
-    "sampling": _arrays(variables.SAMPLING),
+    "solve variables": _names(schema.SOLVE),
+    "bound variables": _names(schema.BOUNDS),
+    "metric variables": _names(schema.BY_METRIC),
+    "path variables": _names(schema.PATHS),
+    "trajectories": _arrays(schema.TRAJECTORIES, "case"),
+    "sampling": _arrays(schema.SAMPLING),
 }
 
 

@@ -12,16 +12,16 @@ import psutil
 import yaml
 
 import depthbound
-from depthbound.archive.measure_bounds import measure_bounds
-from depthbound.archive.measure_paths import measure_paths
-from depthbound.archive.write import write_archive
-from depthbound.data.datasets import pose, training_samples
+from depthbound.cluster.worker import solve_case
+from depthbound.results.measure_bounds import measure_bounds
+from depthbound.results.measure_paths import measure_paths
+from depthbound.results.store import Store
+from depthbound.results.write import write_archive
 from depthbound.study.case import Case
 from depthbound.study.config import Config
 from depthbound.study.loading import validated
+from depthbound.study.posing import pose, training_samples
 from depthbound.study.study import Study
-from depthbound.sweep.record import solve_case
-from depthbound.sweep.store import Store
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -137,7 +137,7 @@ class Project:
 
     def weights(self):
         """By case id, from the archive."""
-        from depthbound.archive.read import open_group
+        from depthbound.results.read import open_group
 
         with open_group(self.archive(), "trajectories") as group:
             layers = np.concatenate(

@@ -8,7 +8,7 @@ import sys
 import pytest
 from harness import BIN, NO_FIGURES, archive_of, write_sklearn_table
 
-from depthbound import cli
+from depthbound.cli import app
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def call(folder, monkeypatch, capsys):
     def run(line):
         monkeypatch.setattr(sys, "argv", ["depthbound", *line.split()])
         with pytest.raises(SystemExit) as stopped:
-            cli.main()
+            app.main()
         return stopped.value.code, capsys.readouterr().out
 
     return run
@@ -129,7 +129,9 @@ def test_a_closed_pipe_is_quiet_and_help_loads_no_heavy_library(folder):
         check=True,
     )
     assert not ran.stderr
-    script = "import sys, depthbound.cli; print(*{'numpy', 'pydantic', 'rich'} & set(sys.modules))"
+    script = (
+        "import sys, depthbound.cli.app; print(*{'numpy', 'pydantic', 'rich'} & set(sys.modules))"
+    )
     assert not subprocess.check_output([sys.executable, "-c", script]).strip()
 
 

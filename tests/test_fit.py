@@ -4,9 +4,9 @@ from sklearn.datasets import load_iris
 
 import depthbound
 from depthbound import DepthboundError
-from depthbound.data.datasets import training_samples
+from depthbound.cluster.worker import solve_case
 from depthbound.study.case import Case
-from depthbound.sweep.record import solve_case
+from depthbound.study.posing import training_samples
 
 
 def test_train_gives_the_workflows_weights():

@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from depthbound.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from depthbound.archive.query import cube, select, to_frame
-    from depthbound.archive.read import open_archive, trajectory
+    from depthbound.api.fit import Fit, depth_bounds, train
     from depthbound.errors import DepthboundError
-    from depthbound.fit import Fit, depth_bounds, train
+    from depthbound.results.query import cube, select, to_frame
+    from depthbound.results.read import open_archive, trajectory
 
 _MODULES = {
-    "archive.query": ("cube", "select", "to_frame"),
-    "archive.read": ("open_archive", "trajectory"),
+    "results.query": ("cube", "select", "to_frame"),
+    "results.read": ("open_archive", "trajectory"),
     "errors": ("DepthboundError",),
-    "fit": ("Fit", "depth_bounds", "train"),
+    "api.fit": ("Fit", "depth_bounds", "train"),
 }
 
 __all__ = [

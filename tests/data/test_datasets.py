@@ -4,9 +4,9 @@ from harness import problem
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depthbound.data.datasets import data_id, held_out_samples, training_samples
 from depthbound.data.samples import Samples, conflicts, subsample
 from depthbound.study.case import Case
+from depthbound.study.posing import data_id, held_out_samples, training_samples
 
 
 @pytest.mark.parametrize(("samples", "mean"), [(100, 2.245), (250, 2.264), (500, 2.271)])

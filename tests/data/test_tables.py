@@ -3,7 +3,6 @@ import pytest
 from harness import study, write_sklearn_table
 
 from depthbound import DepthboundError
-from depthbound.data.tables import read_table
 from depthbound.study.config import TableConfig
 
 CLEAN = "leaf size,mass,kind\n1.5,20,oak\n2.25,-3,élm\n0.5,7,oak\n4,1e2,élm\n"
@@ -14,7 +13,7 @@ LINES = CLEAN.splitlines()
 def read(tmp_path):
     def from_text(text, codec="utf-8", **options):
         (tmp_path / "t.csv").write_bytes(text.encode(codec))
-        return read_table(TableConfig(**{"path": tmp_path / "t.csv", "label": "kind", **options}))
+        return TableConfig(**{"path": tmp_path / "t.csv", "label": "kind", **options}).read()
 
     return from_text
 
@@ -100,7 +99,7 @@ def test_conflicting_rows_are_named(read):
 
 def test_the_split_is_stratified_and_the_scaling_sees_only_training_rows(tmp_path):
     write_sklearn_table(tmp_path / "iris.csv", "iris")
-    table = read_table(TableConfig(path=tmp_path / "iris.csv", label="kind"))
+    table = TableConfig(path=tmp_path / "iris.csv", label="kind").read()
     assert np.bincount(table.test.labels).tolist() == [10, 10, 10]
     np.testing.assert_allclose(table.training.inputs.mean(axis=0), 0, atol=1e-12)
     np.testing.assert_allclose(table.training.inputs.std(axis=0), 1)

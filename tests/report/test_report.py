@@ -14,7 +14,7 @@ from depthbound.report.answer import depth_answer, sentences
 from depthbound.report.figures.gallery import sketches, write_figures
 from depthbound.report.figures.series import quartiles
 from depthbound.report.tables import write_tables
-from depthbound.sweep.record import Record
+from depthbound.results.record import Record
 
 NAMES = ['<b>&"x"_%', "=1+1", "../x", r"_$\oops$ | [y]"]
 

@@ -5,6 +5,7 @@ import pytest
 from harness import ROOT
 
 from depthbound import DepthboundError
+from depthbound.pipeline.loading import load_study
 from depthbound.study.case import AXES, Case
 from depthbound.study.config import Config, Grid
 from depthbound.study.loading import load_config
@@ -15,7 +16,7 @@ from depthbound.study.study import Study
 def load(tmp_path):
     def from_text(text, **overrides):
         (tmp_path / "my.yaml").write_text(text, "utf-8")
-        return Study.of(load_config([tmp_path / "my.yaml"], overrides))
+        return load_study([tmp_path / "my.yaml"], overrides)
 
     return from_text
 

@@ -1,4 +1,4 @@
-from depthbound.workflow.run import Run
+from depthbound.pipeline.run import Run
 
 # Validates the config, locks the output, and looks up what the store lacks.
 RUN = Run(workflow)

@@ -8,18 +8,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from depthbound import limits
 from depthbound.errors import DepthboundError
-from depthbound.study.config import SheetConfig
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 50  # how far down the header may be
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Dialect(NamedTuple):
+    """How a text table is written. What is None is read from the file."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
 
 
 def tidy(text: str) -> str:
@@ -136,7 +144,7 @@ def _locate_header(text: str, separators: str, names: Sequence[str]) -> tuple[st
     return max(options, key=lambda option: option[0], default=(0, separators[0], -1))[1:]
 
 
-def read_sheet(path: Path, names: Sequence[str], options: SheetConfig) -> Sheet:
+def read_sheet(path: Path, names: Sequence[str], options: Dialect) -> Sheet:
     """Read the table whose header holds `names`."""
     text = _text(path, options.encoding)
     try:

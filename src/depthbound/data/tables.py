@@ -3,13 +3,13 @@
 import unicodedata
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 
 from depthbound.data.samples import Samples, Scaling, choose, conflicts
-from depthbound.data.sheets import Sheet, column_key, is_number, read_sheet, tidy
+from depthbound.data.sheets import Dialect, Sheet, column_key, is_number, read_sheet, tidy
 from depthbound.errors import DepthboundError
-from depthbound.study.config import TableConfig
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
 _ROW_NUMBERS = {"id", "index", "row", "#", "no", "no.", "nr", "nr."}
@@ -71,15 +71,15 @@ def _labels(sheet: Sheet, column: int) -> tuple[list[str], np.ndarray]:
     return classes.tolist(), labels
 
 
-def _feature_columns(sheet: Sheet, label: int, config: TableConfig) -> list[int]:
-    if config.features:
-        columns = [sheet.find(name) for name in config.features]
+def _feature_columns(
+    sheet: Sheet, label: int, features: list[str] | None, ignore: list[str]
+) -> list[int]:
+    if features:
+        columns = [sheet.find(name) for name in features]
         if len({label, *columns}) <= len(columns):
-            raise DepthboundError(
-                f"features: {config.features} repeats a column or holds the label"
-            )
+            raise DepthboundError(f"features: {features} repeats a column or holds the label")
         return columns
-    left_out = {label, *map(sheet.find, config.ignore)}
+    left_out = {label, *map(sheet.find, ignore)}
     columns = [sheet.find(name) for i, name in enumerate(sheet.header) if i not in left_out]
     for column in columns:
         name, cells = sheet.header[column], sheet.columns[column]
@@ -94,15 +94,22 @@ def _feature_columns(sheet: Sheet, label: int, config: TableConfig) -> list[int]
     return columns
 
 
-def read_table(config: TableConfig) -> Table:
-    sheet = read_sheet(config.path.expanduser(), [config.label, *(config.features or [])], config)
-    label = sheet.find(config.label)
-    columns = _feature_columns(sheet, label, config)
-    inputs = sheet.numbers(columns, config.decimal) + 0.0  # without negative zeros
-    classes, labels = _labels(sheet, label)
+def read_table(
+    path: Path,
+    label: str,
+    dialect: Dialect,
+    features: list[str] | None,
+    ignore: list[str],
+    test_share: float,
+) -> Table:
+    sheet = read_sheet(path.expanduser(), [label, *(features or [])], dialect)
+    label_column = sheet.find(label)
+    columns = _feature_columns(sheet, label_column, features, ignore)
+    inputs = sheet.numbers(columns, dialect.decimal) + 0.0  # without negative zeros
+    classes, labels = _labels(sheet, label_column)
 
     sizes = np.bincount(labels)
-    test_sizes = np.minimum(np.round(config.test_share * sizes).astype(int), sizes - 1)
+    test_sizes = np.minimum(np.round(test_share * sizes).astype(int), sizes - 1)
     is_test = choose(labels, test_sizes, np.random.default_rng(0))
     scaling = Scaling.standardising(inputs[~is_test])
     samples = Samples(scaling.apply(inputs), labels)

@@ -10,13 +10,13 @@ import xarray as xr
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from depthbound.archive.query import to_frame
-from depthbound.archive.read import config_of, tables_of
 from depthbound.data.tables import conflict_notice
 from depthbound.files import replacing
 from depthbound.report import markup
 from depthbound.report.answer import depth_answer, sentences
-from depthbound.report.tables import Table, build_tables
+from depthbound.report.tables import Captioned, build_tables
+from depthbound.results.query import to_frame
+from depthbound.results.read import config_of, tables_of
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import Config
 
@@ -25,7 +25,7 @@ SHOWN_ROWS = 100  # until the reader asks for all; hidden rows cost the browser 
 SHOWN_SENTENCES = 12
 
 
-def _pooled(cases: pd.DataFrame) -> Table:
+def _pooled(cases: pd.DataFrame) -> Captioned:
     keys = [name for name in cases if name in AXES and name not in SEED_AXES]
     results = [name for name in cases if name not in (*AXES, "case", "status")]
     failed = cases["status"] == "failed"
@@ -42,7 +42,7 @@ def _pooled(cases: pd.DataFrame) -> Table:
         'Cases pooled over their seeds: medians, with "not reached" counted as infinite. '
         "tables/cases.csv has each case."
     )
-    return Table(
+    return Captioned(
         caption, counts.join(groups[results].median().replace(np.inf, np.nan)).reset_index()
     )
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from depthbound.archive.query import varying
-from depthbound.net.costs import StageCost
+from depthbound.model.costs import StageCost
+from depthbound.results.query import varying
 
 SETTING = {
     "dataset": "spiral",

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 import xarray as xr
 
-from depthbound.archive.query import to_frame, varying
-from depthbound.archive.read import config_of
 from depthbound.report import markup, paper
 from depthbound.report.answer import depth_answer
 from depthbound.report.folder import indexed
+from depthbound.results.query import to_frame, varying
+from depthbound.results.read import config_of
 from depthbound.study.case import AXES
 
 _SYMBOLS = {
@@ -35,7 +35,7 @@ _HEADINGS = {
 }
 
 
-class Table(NamedTuple):
+class Captioned(NamedTuple):
     caption: str
     frame: pd.DataFrame
 
@@ -49,12 +49,12 @@ def case_columns(frame: pd.DataFrame) -> list[str]:
     return ["case", *dict.fromkeys(["dataset", "samples", "depth", *varying(frame)])]
 
 
-def _answer(frame: pd.DataFrame, metrics: list[str]) -> Table:
+def _answer(frame: pd.DataFrame, metrics: list[str]) -> Captioned:
     answer = depth_answer(frame, metrics)
     dropped = ["deepest", "best_accuracy", "accurate_seeds"]
     dropped += ["turns"] * bool((answer["turns"] == 1).all())
     dropped += ["seeds", "witness_seeds"] * bool((answer["seeds"] == 1).all())
-    return Table(
+    return Captioned(
         "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
         "depth. "
         "Where seeds are pooled, the depth that suffices is the hardest seed's among those "
@@ -63,24 +63,26 @@ def _answer(frame: pd.DataFrame, metrics: list[str]) -> Table:
     )
 
 
-def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Table]:
+def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
     both = paper.comparison(frame, epsilon)
     ours = both.drop(columns=[name for name in both if name.startswith("printed_")])
     method = "As in the paper's tables, β and ρ are fitted with ρ^(k+1)."
     return {
-        "paper_table_1": Table(
+        "paper_table_1": Captioned(
             f"The paper's Table 1: noise-free data. {method}",
             ours[ours["noise"] == 0].drop(columns="noise"),
         ),
-        "paper_table_2": Table(
+        "paper_table_2": Captioned(
             f"The paper's Table 2: noisy data. {method}",
             ours[ours["noise"] > 0].drop(columns="noise"),
         ),
-        "paper_comparison": Table(f"Our values beside those printed in the paper. {method}", both),
+        "paper_comparison": Captioned(
+            f"Our values beside those printed in the paper. {method}", both
+        ),
     }
 
 
-def build_tables(study: xr.Dataset) -> dict[str, Table]:
+def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     frame, metrics = to_frame(study), study["metric"].values.tolist()
     keys = case_columns(frame)
     bounds = [f"bound_{kind}_{metric}" for kind in ("transfer", "certified") for metric in metrics]
@@ -109,20 +111,20 @@ def build_tables(study: xr.Dataset) -> dict[str, Table]:
     tables = {
         "depth_answer": _answer(frame, metrics),
         **_paper_tables(frame, config_of(study).bounds.epsilon),
-        "cases": Table("Every case and its bounds.", frame[[*keys, *results, *bounds]]),
-        "path_variation": Table(
+        "cases": Captioned("Every case and its bounds.", frame[[*keys, *results, *bounds]]),
+        "path_variation": Captioned(
             "Path quantities of output coordinate 0. The norms, variations, paths needed and "
             "bits are exact or "
             "guarantees; the entropy and the penalty (the risk rate) are only orders of growth.",
             frame[[*keys, *guarantees, "log10_entropy", "log10_risk_rate"]],
         ),
-        "selection": Table(
+        "selection": Captioned(
             "Penalised selection among the nets trained on the same data: score = squared error "
             "+ penalty. "
             "The penalty is only an order of growth, not a guarantee, and it usually dominates.",
             rivals[["data_id", *keys, *scores]],
         ),
-        "failures": Table(
+        "failures": Captioned(
             "Cases that failed.", frame.loc[frame["status"] == "failed", [*keys, "message"]]
         ),
     }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from depthbound import limits
 from depthbound.errors import DepthboundError
-from depthbound.net.costs import StageCost, is_smooth
+from depthbound.model.costs import StageCost, is_smooth
 
 SEED_AXES = ("seed", "search_seed")
 DATA_AXES = ("dataset", "samples", "noise", "turns", "seed")

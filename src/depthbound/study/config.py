@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
 
 from depthbound import limits
-from depthbound.archive.variables import numeric_columns
-from depthbound.net.activations import ACTIVATIONS
-from depthbound.net.costs import TERMINAL_LOSSES, StageCost
+from depthbound.data.sheets import Dialect
+from depthbound.data.tables import Table, read_table
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.costs import TERMINAL_LOSSES, StageCost
 from depthbound.study.case import AXES
 from depthbound.study.values import Norm, Positive, Power, Section, Share, axis, real, whole
 
@@ -184,6 +185,10 @@ class SheetConfig(Section):
     def _spell_tab(cls, separator: Any) -> Any:
         return "\t" if separator in ("tab", "\\t") else separator
 
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.separator, self.decimal, self.encoding)
+
 
 class TableConfig(SheetConfig):
     """A data set from a text table with numeric features and one label column."""
@@ -198,6 +203,11 @@ class TableConfig(SheetConfig):
     """Columns to leave out of the default features."""
     test_share: real(ge=0, lt=1) = 0.2
     """The share of each class that is held out for `test_accuracy`."""
+
+    def read(self) -> Table:
+        return read_table(
+            self.path, self.label, self.dialect, self.features, self.ignore, self.test_share
+        )
 
 
 class Config(Section):
@@ -234,12 +244,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_heat_maps(self) -> Self:
-        known = numeric_columns(self.bounds.metric_names)
         for heat_map in self.figures.heat_maps or []:
-            if heat_map.value not in known:
-                raise ValueError(
-                    f"figures.heat_maps.value: {heat_map.value!r} should be one of {known}"
-                )
             if heat_map.x == heat_map.y:
                 raise ValueError(
                     f"figures.heat_maps: x and y should differ, but both are {heat_map.x!r}"

@@ -7,12 +7,11 @@ from math import prod
 from typing import Any
 
 from depthbound import limits
-from depthbound.data.datasets import Tables, dimensions
-from depthbound.data.tables import read_table
 from depthbound.errors import DepthboundError
-from depthbound.net.classifier import least_width
+from depthbound.model.tasks import least_width
 from depthbound.study.case import AXES, SEED_AXES, Case
 from depthbound.study.config import Config, Grid
+from depthbound.study.posing import Tables, dimensions
 
 # Seeds vary fastest, so that cases of one shape lie together in the archive.
 _ORDER = [axis for axis in AXES if axis not in SEED_AXES] + list(SEED_AXES)
@@ -30,7 +29,7 @@ class Study:
         if count > limits.CASES:
             raise DepthboundError(f"sweep: {count:,} cases; the limit is {limits.CASES:,}")
         used = {name for grid in config.sweep for name in grid.dataset}
-        tables = {name: read_table(table) for name, table in config.tables.items() if name in used}
+        tables = {name: table.read() for name, table in config.tables.items() if name in used}
         cases: dict[str, Case] = {}
         for number, grid in enumerate(config.sweep):
             try:

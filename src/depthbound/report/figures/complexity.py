@@ -8,8 +8,6 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from depthbound.archive import variables
-from depthbound.archive.read import open_group
 from depthbound.report.figures.series import (
     SEED_NOTE,
     Series,
@@ -19,6 +17,8 @@ from depthbound.report.figures.series import (
     setting,
 )
 from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels, whole_ticks
+from depthbound.results import schema
+from depthbound.results.read import open_group
 from depthbound.study.case import AXES
 
 SAMPLED_PANELS = 4
@@ -35,7 +35,7 @@ def _norms(chosen: list[Series], x: str) -> Figure:
     for axes, (title, cases) in zip(all_axes, chosen):
         for index, (column, label) in enumerate(_NORMS.items()):
             plot_median(axes, cases, x, column, label=label, **look(index))
-        axes.set(title=title, xlabel=variables.COORDINATES[x], ylabel="log10 of the value")
+        axes.set(title=title, xlabel=schema.COORDINATES[x], ylabel="log10 of the value")
         if x == "depth":
             whole_ticks(axes)
         else:

@@ -10,9 +10,6 @@ import xarray as xr
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from depthbound.archive import variables
-from depthbound.archive.query import varying
-from depthbound.archive.read import config_of, open_group
 from depthbound.report.answer import least_witness
 from depthbound.report.figures.series import (
     REACHED_NOTE,
@@ -35,6 +32,9 @@ from depthbound.report.figures.style import (
     whole_ticks,
 )
 from depthbound.report.markup import NOT_REACHED, cell, number
+from depthbound.results import schema
+from depthbound.results.query import varying
+from depthbound.results.read import config_of, open_group
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import HeatMapConfig
 
@@ -162,7 +162,7 @@ def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
         axis.set_ticks(
             np.arange(len(ticks))[::step] + 0.5, [literal(cell(tick)) for tick in ticks[::step]]
         )
-        axis.set_label_text(variables.COORDINATES[name])
+        axis.set_label_text(schema.COORDINATES[name])
     axes.set_title(chosen.title)
     return figure
 

@@ -1,22 +1,21 @@
 """Choose a study's figures, and draw them."""
 
 import multiprocessing
-import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from threading import Thread
 
 import pandas as pd
 import xarray as xr
 
-from depthbound.archive.query import to_frame
-from depthbound.archive.read import config_of
+from depthbound.cluster.lifetime import end_with_parent
 from depthbound.report.figures.complexity import complexity_sketches
 from depthbound.report.figures.depth import depth_sketches
 from depthbound.report.figures.one_case import case_sketches
 from depthbound.report.figures.style import SUFFIXES, Sketch
 from depthbound.report.folder import indexed
+from depthbound.results.query import to_frame
+from depthbound.results.read import config_of
 from depthbound.study.config import FiguresConfig
 
 
@@ -44,16 +43,11 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
     return [*depth_sketches(study, frame), *of_cases, *complexity_sketches(study, frame)]
 
 
-def _end_with_parent() -> None:
+def _end_with_stage() -> None:
     """A pool's process would otherwise wait for ever if the stage is killed."""
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
+    parent = multiprocessing.parent_process()
+    assert parent
+    end_with_parent(parent.sentinel)
 
 
 def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
@@ -62,6 +56,6 @@ def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
         captions.update({sketch.name: sketch.caption for sketch in chosen})
         # A forked process has the libraries already. No archive is open at this point.
         with ProcessPoolExecutor(
-            processes, multiprocessing.get_context("fork"), _end_with_parent
+            processes, multiprocessing.get_context("fork"), _end_with_stage
         ) as pool:
             list(pool.map(partial(Sketch.save, folder=folder), chosen))

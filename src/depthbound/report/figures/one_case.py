@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.figure import Figure
 
-from depthbound.archive.read import net_of, tables_of, trajectory
 from depthbound.data.spirals import SPIRAL_NAMES
-from depthbound.net.classifier import DELTA, class_targets, classify
+from depthbound.model.tasks import DELTA, class_targets, classify
 from depthbound.report.figures.style import (
     Sketch,
     legend,
@@ -20,6 +19,7 @@ from depthbound.report.figures.style import (
     panels,
     whole_ticks,
 )
+from depthbound.results.read import net_of, tables_of, trajectory
 from depthbound.study.case import AXES, Case
 
 MOST_POINTS = 1500

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from depthbound.archive.query import varying
 from depthbound.report.figures.style import literal
 from depthbound.report.markup import cell
+from depthbound.results.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
 
 SEED_NOTE = " Seeds show as a median and an interquartile band."

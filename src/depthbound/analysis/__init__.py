@@ -1,0 +1,1 @@
+"""What arrays say about depth and complexity, however they were made."""

@@ -1,0 +1,1 @@
+"""Path norms, covering estimates and sparse sampled nets."""

@@ -1,0 +1,92 @@
+"""Sizes of the covers made of sampled nets, the rates that follow, and penalised selection."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import comb, inf, log, log1p, log10, pi, prod
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from depthbound import limits
+from depthbound.analysis.paths.embedding import PathNet
+from depthbound.errors import DepthboundError
+
+
+class Covering(NamedTuple):
+    log10_error_bound: float  # L·V/√M
+    log10_paths_needed: float  # (L·V/ε)²
+    log_cardinality: float  # natural logarithms: (10),
+    log_cardinality_rounded: float  # (18),
+    log_cardinality_star: float  # and (10) with a null unit in each layer
+    bits_plain: float
+    bits_rounded: float
+    bits_original: float
+    log10_entropy: float  # L³·V²·ln(max d)/ε², an order of growth
+    log10_risk_rate: float  # λ_n·V, an order of growth
+
+
+def checked_paths(paths: int) -> int:
+    if (
+        isinstance(paths, bool)
+        or not isinstance(paths, Integral)
+        or not 1 <= int(paths) <= limits.PATHS
+    ):
+        raise DepthboundError(
+            f"the number of paths should be an integer from 1 to 2^53, not {paths!r}"
+        )
+    return int(paths)
+
+
+@lru_cache(maxsize=1024)
+def log_multisets(kinds: int, size: int) -> float:
+    """ln C(kinds + size - 1, size), for integers of any magnitude."""
+    small, large = sorted((size, kinds - 1))
+    if small <= 1000:
+        return log(comb(small + large, small))
+    # Stirling's series, arranged so that `large` never has to fit a double
+    ratio = small / large
+    leading = log(large) - log(small) + log1p(ratio) + (log1p(ratio) / ratio if ratio else 1)
+    correction = (1 / (small + large) - 1 / small - 1 / large) / 12
+    return small * leading + (log1p(ratio) - log(2 * pi * small)) / 2 + correction
+
+
+def log10_error_bound(net: PathNet, log10_variation: float, paths: int) -> float:
+    """The plain sampler's mean error is at most L·V/√M."""
+    return log10(len(net.matrices)) + log10_variation - log10(checked_paths(paths)) / 2
+
+
+def covering(
+    net: PathNet, log10_variation: float, paths: int = 10**6, epsilon: float = 0.1
+) -> Covering:
+    if not 0 < epsilon < inf:
+        raise DepthboundError(f"epsilon should be positive and finite, not {epsilon!r}")
+    paths, widths, layers = checked_paths(paths), net.widths, len(net.matrices)
+    plain = log_multisets(prod(widths), paths)
+    largest_sum = max(np.abs(matrix).sum(axis=1).max() for matrix in net.matrices)
+    rounded = plain + (layers * paths + 1) // 2 * log(2 * (largest_sum + 1) * (paths + 1))
+    squared_ratio = 2 * (log10_variation - log10(epsilon))
+    squared_rate = layers**3 * log(max(widths[1:] or widths)) / net.inputs.shape[1]
+    return Covering(
+        log10_error_bound(net, log10_variation, paths),
+        2 * log10(layers) + squared_ratio,
+        plain,
+        rounded,
+        log_multisets(prod(width + 1 for width in widths), paths),
+        plain / log(2) + 64 * sum(map(len, net.matrices)),
+        rounded / log(2),
+        64.0 * net.parameters,
+        log10(layers**3 * log(max(widths))) + squared_ratio,
+        log10(squared_rate) / 2 + log10_variation,
+    )
+
+
+@np.errstate(divide="ignore")
+def log10_score(mean_squared_error: float, log10_risk_rate: float) -> float:
+    """The penalised score mean((y - f)²) + λ_n·V."""
+    return float(np.logaddexp(np.log(mean_squared_error), log10_risk_rate * log(10)) / log(10))
+
+
+def select_penalised(log10_scores: Sequence[float], depths: Sequence[int]) -> int:
+    """The index of the lowest score. Ties go to the smaller depth, then to the earlier net."""
+    return min(range(len(depths)), key=lambda i: (log10_scores[i], depths[i]))

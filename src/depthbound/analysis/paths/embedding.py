@@ -1,0 +1,129 @@
+"""Nets in the form that the path quantities are defined on. Layer 0 is the output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from depthbound.errors import DepthboundError
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.network import Net, padded
+
+Function = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class PathNet:
+    """A feed-forward net with one output, together with the inputs that it is measured on."""
+
+    matrices: list[np.ndarray]  # the signed S_1 to S_L; S_l maps layer l to layer l - 1
+    activated: list[slice]  # for each, the rows that pass through the activation
+    inputs: np.ndarray  # (units, n), scaled into [-1, 1]
+    activation: Function
+    saturates: bool  # the activation is odd, increasing and bounded, so |φ(z)| ≤ φ(B) for |z| ≤ B
+    parameters: int  # the weights of the net that this one stands for
+
+    @cached_property
+    def doubled(self) -> list[np.ndarray]:
+        """The non-negative W_1 to W_L, in which each unit has a negated copy."""
+        halves = [np.maximum(np.concatenate([s, -s], axis=1), 0) for s in self.matrices]
+        return [halves[0], *(np.concatenate([half, half]) for half in halves[1:])]
+
+    @property
+    def widths(self) -> list[int]:
+        """d_1 to d_L."""
+        return [2 * matrix.shape[1] for matrix in self.matrices]
+
+    @cached_property
+    def values(self) -> list[np.ndarray]:
+        """The original units' values in layers 0 to L, each shaped (units, n)."""
+        values = [self.inputs]
+        for matrix, rows in zip(self.matrices[::-1], self.activated[::-1]):
+            with np.errstate(over="ignore", invalid="ignore"):
+                units = matrix @ values[-1]
+                units[rows] = self.activation(units[rows])
+            values.append(units)
+        if not np.isfinite(values[-1]).all():
+            raise DepthboundError("the net's outputs overflow on these inputs")
+        return values[::-1]
+
+
+def _finite_matrix(values: ArrayLike, name: str) -> np.ndarray:
+    matrix = np.asarray(values, float)
+    if matrix.ndim != 2 or not matrix.size:
+        raise DepthboundError(f"{name} should be a non-empty 2-D array, not shaped {matrix.shape}")
+    if not np.isfinite(matrix).all():
+        raise DepthboundError(f"{name} should hold finite numbers only")
+    return matrix
+
+
+def _check_index(index: int, count: int, name: str) -> None:
+    if not 0 <= index < count:
+        raise DepthboundError(f"{name} should be from 0 to {count - 1}, not {index}")
+
+
+def _activation(activation: str | Function) -> tuple[Function, bool]:
+    if callable(activation):
+        probe = np.linspace(-10, 10, 2001)
+        values = np.asarray(activation(probe.copy()))
+        if (
+            abs(values[1000]) > 1e-12
+            or not (abs(np.diff(values)) <= np.diff(probe) * 1.000001).all()
+        ):
+            raise DepthboundError("the activation should be 1-Lipschitz, and zero at zero")
+        return activation, False
+    if activation in ACTIVATIONS:
+        return partial(ACTIVATIONS[activation].value, np), True
+    if activation == "relu":
+        return partial(np.maximum, 0), False
+    raise DepthboundError(
+        f"activation {activation!r} should be a function or one of {[*ACTIVATIONS, 'relu']}"
+    )
+
+
+def feed_forward(
+    matrices: Sequence[ArrayLike],
+    inputs: ArrayLike,
+    activation: str | Function = "relu",
+    output: int = 0,
+) -> PathNet:
+    """The net x ↦ (M_L φ(... φ(M_1 x)))[output], for `matrices` M_1 to M_L and a row per input."""
+    points = _finite_matrix(inputs, "inputs")
+    layers = [_finite_matrix(matrix, f"matrices[{i}]") for i, matrix in enumerate(matrices)]
+    if not layers:
+        raise DepthboundError("matrices should hold at least one matrix")
+    for i, (layer, arriving) in enumerate(zip(layers, [points.shape[1], *map(len, layers)])):
+        if layer.shape[1] != arriving:
+            raise DepthboundError(
+                f"matrices[{i}] should have {arriving} columns, not {layer.shape[1]}"
+            )
+    _check_index(output, len(layers[-1]), "output")
+    radius = np.abs(points).max() or 1.0
+    layers[0] = radius * layers[0]
+    layers[-1] = layers[-1][[output]]
+    activated = [slice(0)] + [slice(None)] * (len(layers) - 1)
+    parameters = sum(layer.size for layer in layers)
+    return PathNet(layers[::-1], activated, points.T / radius, *_activation(activation), parameters)
+
+
+def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
+    """A residual net as a feed-forward one, whose layers hold x_k, σ(A_k x_k + b_k) and 1."""
+    points, d = _finite_matrix(inputs, "inputs"), net.width
+    if not net.depth or not np.isfinite(net.layers).all():
+        raise DepthboundError("the net should have at least one layer, and finite weights only")
+    if points.shape[1] > d:
+        raise DepthboundError(f"inputs should have at most {d} columns, not {points.shape[1]}")
+    _check_index(output, d, "output")
+    radius = np.abs(points).max() or 1.0
+
+    # Each maps (x_k, 1) to its layer's units. The next one reads x_(k+1) as the sum of two blocks.
+    steps = np.zeros((net.depth, 2 * d + 1, d + 1))
+    steps[:, :d, :d], steps[:, d:-1], steps[:, -1, -1] = np.eye(d), net.layers, 1
+    summed = [*range(d), *range(d + 1)]
+    first = steps[0] * np.r_[np.full(d, radius), 1]
+    matrices = [np.eye(1, d + 1, output)[:, summed], *steps[:0:-1][:, :, summed], first]
+    scaled = np.vstack([padded(points, d).T / radius, np.ones(len(points))])
+    activated = [slice(0)] + [slice(d, 2 * d)] * net.depth
+    return PathNet(matrices, activated, scaled, *_activation(net.activation), net.layers.size)

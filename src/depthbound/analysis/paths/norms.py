@@ -1,0 +1,120 @@
+"""Path norms and average path variations. All sums over paths run in logarithms."""
+
+from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from depthbound.analysis.paths.embedding import PathNet
+from depthbound.errors import DepthboundError
+
+_log_sum = np.logaddexp.reduce
+
+
+class Variation(NamedTuple):
+    """Base-10 logarithms, with -inf for zero."""
+
+    log10_path_norm: float
+    log10_norm_product: float  # of the layers' largest row sums
+    log10_variation: float  # V, on the net's inputs
+    log10_variation_worst: float  # bounds V for all inputs of that size
+    log10_remark1: float
+    log10_variation_star: float  # V*, with reference row sums
+    log10_terms: np.ndarray  # V is their mean
+    log10_prefix: np.ndarray  # entry sums of |S_1|...|S_l|
+    log10_suffix: np.ndarray  # entry sums of |S_l|...|S_L|
+
+
+def row_sums(net: PathNet) -> list[np.ndarray]:
+    return [weights.sum(axis=1) for weights in net.doubled]
+
+
+def _references(
+    sums: list[np.ndarray], reference: Sequence[np.ndarray] | None
+) -> Sequence[np.ndarray]:
+    if reference is None:
+        return [np.full_like(own, own.max()) for own in sums]
+    if [np.shape(given) for given in reference] != [own.shape for own in sums]:
+        raise DepthboundError("the reference row sums should be those of a net of the same shape")
+    for layer, (given, own) in enumerate(zip(reference, sums)):
+        if not (np.isfinite(given) & (given >= own * (1 - 1e-14))).all():
+            raise DepthboundError(
+                f"the reference row sums of W_{layer + 1} should be at least the net's"
+            )
+    return reference
+
+
+def _upward(net: PathNet, log_weights: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
+    """log B for the units of layers 1 to L, where B bounds a unit's value, and the log suffixes."""
+    both = np.zeros((2, net.widths[-1]))
+    bounds, suffixes = [both[0]], []
+    for logs, matrix, rows in zip(log_weights[::-1], net.matrices[::-1], net.activated[::-1]):
+        bound, suffix = half = _log_sum(logs[: len(matrix)] + both[:, None], axis=2)
+        if net.saturates:
+            bound[rows] = np.log(net.activation(np.exp(np.minimum(bound[rows], 700))))
+        both = np.concatenate([half, half], axis=1)
+        bounds.append(both[0])
+        suffixes.append(_log_sum(suffix))
+    return bounds[-2::-1], np.array(suffixes[::-1])
+
+
+def _log_deviations(shares: np.ndarray, leftovers: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """log σ_j, from σ_j² = ½ Σ P_jk P_jl mean (h_k - h_l)², which needs no cancellation.
+
+    The leftover share of each row goes to a null unit of value zero.
+    """
+    scale = np.abs(values).max() or 1.0
+    units = values / scale
+    units = np.concatenate([units, -units])
+    gaps = cdist(units, units, "sqeuclidean")
+    squares = np.diagonal(gaps, len(values)) / 4  # a unit and its copy are 2h apart
+    spread = ((shares @ gaps) * shares).sum(axis=-1) / 2
+    variances = spread + leftovers * (shares @ np.concatenate([squares, squares]))
+    return np.log(variances / values.shape[1]) / 2 + log(scale)
+
+
+@np.errstate(divide="ignore")
+def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Variation:
+    """`reference` holds V*'s row sums, as from `row_sums`. By default, each layer's largest."""
+    sums = row_sums(net)
+    log_weights = [np.log(weights) for weights in net.doubled]
+    log_bounds, suffixes = _upward(net, log_weights)
+    # Rows 0 and 1 of `totals`, `shares` and `log_p` belong to V and V*.
+    log_a, log_p, log_product = np.zeros(1), np.zeros((2, 1)), 0.0
+    terms, prefixes = [], []
+    for weights, logs, own, given, values, log_bound in zip(
+        net.doubled, log_weights, sums, _references(sums, reference), net.values[1:], log_bounds
+    ):
+        totals = np.array([own, given])
+        divisors = np.where(totals > 0, totals, 1)
+        log_totals, log_shares = np.log(totals), logs - np.log(divisors)[:, :, None]
+        leftovers = np.maximum(1 - own / divisors, 0)
+        log_sigma = _log_deviations(weights / divisors[:, :, None], leftovers, values)
+        log_sigma_worst = _log_sum(log_shares[0] + 2 * log_bound, axis=1) / 2
+        # a·v/√p, without the units that no path reaches
+        factors = log_a + log_totals - np.where(log_p > -np.inf, log_p, np.inf) / 2
+        remark1 = log_sigma[0] + log_totals[0] + (log_a + log_product) / 2
+        terms.append(
+            _log_sum([*(factors + log_sigma), factors[0] + log_sigma_worst, remark1], axis=1)
+        )
+
+        log_a = _log_sum(log_a[:, None] + logs, axis=0)
+        log_p = _log_sum(log_p[:, :, None] + log_shares, axis=1)
+        log_product += log_totals[0].max()
+        prefixes.append(_log_sum(log_a))
+
+    ln10 = log(10)
+    plain, star, worst, remark1 = ((_log_sum(terms, axis=0) - log(len(terms))) / ln10).tolist()
+    return Variation(
+        float(prefixes[-1] / ln10),
+        float(log_product / ln10),
+        plain,
+        worst,
+        remark1,
+        star,
+        np.array(terms)[:, 0] / ln10,
+        np.array(prefixes) / ln10,
+        suffixes / ln10,
+    )

@@ -1,1 +1,0 @@
-"""The NetCDF archive of a study: measure, write, open and select."""

@@ -1,1 +1,0 @@
-"""Turnpike depth bounds, and the depth that is really needed."""

@@ -1,0 +1,25 @@
+"""An archive of what a study has solved so far."""
+
+from pathlib import Path
+
+from depthbound.errors import DepthboundError
+from depthbound.results.measure_bounds import measure_bounds
+from depthbound.results.measure_paths import measure_paths
+from depthbound.results.store import Store
+from depthbound.results.write import write_archive
+from depthbound.study.study import Study
+
+
+def write_snapshot(study: Study, path: Path) -> int:
+    """Return the number of cases written."""
+    if path.suffix != ".nc":  # a slip of the arguments must not overwrite a config or a table
+        raise DepthboundError(f"the snapshot's name should end in .nc, unlike {path}")
+    if path.resolve() == (study.config.output / "archive.nc").resolve():
+        raise DepthboundError(f"{path} is the workflow's own archive; choose another name")
+    records = Store(study.config.output).records_of(study.cases)
+    if not records:
+        raise DepthboundError(f"no case of this study is solved yet in {study.config.output}")
+    write_archive(
+        path, study, records, measure_bounds(study, records), measure_paths(study, records)
+    )
+    return len(records)

@@ -1,0 +1,1 @@
+"""Ray, Slurm, and the lifetime of processes."""

@@ -1,0 +1,151 @@
+"""Connect to Ray: a private cluster on this machine or a Slurm allocation, or an existing one.
+
+Ray reads its environment when it is imported, so it is imported only inside these functions.
+"""
+
+import logging
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from threading import Event
+
+from depthbound.cluster.session import MARK, OBJECT_STORE_BYTES, session
+from depthbound.cluster.slurm import Node
+from depthbound.errors import DepthboundError
+from depthbound.version import __version__
+
+JOIN_SECONDS = 120
+
+log = logging.getLogger(__name__)
+
+
+def _task_memory(node: Node) -> int:
+    """What is left for solves beside Ray's own processes, or 0 to let Ray measure the machine."""
+    return max(node.memory - 2**30, node.memory // 2)
+
+
+@contextmanager
+def _member(job: str, node: Node, address: str) -> Iterator[subprocess.Popen]:
+    step = [
+        "srun",
+        f"--jobid={job}",
+        "--overlap",
+        "--mpi=none",
+        "--export=ALL",
+        "--nodes=1",
+        "--ntasks=1",
+    ]
+    step += [f"--nodelist={node.name}", f"--cpus-per-task={node.cpus}"]
+    member = [
+        sys.executable,
+        "-m",
+        "depthbound.cluster.member",
+        address,
+        str(node.cpus),
+        str(_task_memory(node)),
+    ]
+    environment = {name: value for name, value in os.environ.items() if name != MARK} | {
+        "TMPDIR": "/tmp"
+    }
+    process = subprocess.Popen(step + member, stdin=subprocess.PIPE, env=environment)
+    try:
+        yield process
+    finally:
+        with suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=20)  # closes its input
+        process.kill()
+
+
+@contextmanager
+def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
+    """Start Ray on `nodes`, the first of which is this one. Several need a Slurm `job`."""
+    head, *others = nodes
+    with session(folder) as ray_folder, ExitStack() as stack:
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+        # Despite its name, 0 makes Ray listen on loopback alone on any system.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1" if others else "0"
+        import ray
+
+        context = ray.init(
+            address="local",
+            num_cpus=head.cpus,
+            num_gpus=0,
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            _memory=_task_memory(head) or None,
+            _temp_dir=ray_folder,
+        )
+        stack.callback(ray.shutdown)
+        address = context.address_info["gcs_address"]
+        members = [stack.enter_context(_member(job, node, address)) for node in others]
+        deadline = time.monotonic() + JOIN_SECONDS
+        while len(ray.nodes()) <= sum(member.poll() is None for member in members):
+            if stop.wait(0.2) or time.monotonic() > deadline:
+                break
+        cpus = int(ray.cluster_resources()["CPU"])
+        log.info("Ray runs on %d CPUs, on %d of %d nodes", cpus, len(ray.nodes()), len(nodes))
+        yield
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would retry for many minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise DepthboundError(f"ray.address: {address!r} should be HOST:PORT, or auto")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise DepthboundError(f"ray.address: nothing answers at {address} ({error})") from None
+
+
+def _check_workers() -> None:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    @ray.remote(num_cpus=0)
+    def installed() -> str:  # local, so that it travels as code to workers without the package
+        try:
+            import depthbound.cluster.worker
+        except ImportError as error:
+            return f"lacks depthbound or one of its libraries ({error})"
+        return f"runs depthbound {depthbound.__version__}"
+
+    nodes = [node for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]]
+    probes = [
+        installed.options(
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False)
+        ).remote()
+        for node in nodes
+    ]
+    for node, answer in zip(nodes, ray.get(probes)):
+        if answer != f"runs depthbound {__version__}":
+            raise DepthboundError(
+                f"the Ray node {node['NodeManagerHostname']} {answer}. "
+                f"Install depthbound {__version__} on every node"
+            )
+
+
+@contextmanager
+def existing_cluster(address: str) -> Iterator[None]:
+    if address != "auto":
+        _check_reachable(address)
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+    import ray
+
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except Exception as error:  # Ray has no one type for a wrong token, version or address
+        raise DepthboundError(f"ray.address: cannot join {address}: {error}") from None
+    try:
+        _check_workers()
+        yield
+    finally:
+        ray.shutdown()

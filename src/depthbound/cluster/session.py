@@ -1,0 +1,66 @@
+"""A private folder and environment for one machine's Ray processes, and their certain end."""
+
+import os
+import re
+import shutil
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+from platformdirs import user_cache_path
+
+MARK = "DEPTHBOUND_SESSION"  # in the environment of every process of a session
+OBJECT_STORE_BYTES = 2**27  # it holds only tables and weights, and spills to disk if it must
+
+_PREFIX = "depthbound-"
+
+
+def new_folder() -> Path:
+    """A name for a session's folder. Ray's socket paths in it must fit 107 bytes."""
+    parent = tempfile.gettempdir()
+    parent = parent if re.fullmatch(r"[\w/.-]{1,18}", parent, re.ASCII) else "/tmp"
+    return Path(parent, _PREFIX + os.urandom(4).hex())
+
+
+def clear(folder: Path) -> None:
+    """End the processes of the session in `folder`, and remove it. No other process is touched."""
+    while True:
+        members = [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get(MARK) == str(folder)
+            and process.pid != os.getpid()
+        ]
+        if not members:
+            break
+        for process in members:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(members, timeout=0.05)
+    if folder.name.startswith(_PREFIX):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def session(folder: Path) -> Iterator[str]:
+    """Set this process's environment, which Ray reads when it is imported. Yield Ray's folder."""
+    folder.mkdir(mode=0o700)
+    try:
+        # Without this file in its home, Ray asks the cloud metadata services where it runs.
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")
+        os.environ.setdefault("XDG_CACHE_HOME", str(user_cache_path()))
+        os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+        os.environ.pop("RAY_ADDRESS", None)
+        os.environ.update(
+            dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", MARK), str(folder)),
+            RAY_AUTH_MODE="token",
+            RAY_IGNORE_UNHANDLED_ERRORS="1",  # of the tasks that a stopped sweep abandons
+            RAY_USAGE_STATS_ENABLED="0",
+            RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+        )
+        yield str(folder / "r")  # Ray opens its own folder to all users, so it lies in ours
+    finally:
+        clear(folder)

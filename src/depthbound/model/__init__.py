@@ -1,0 +1,1 @@
+"""The residual net, its losses, and the training problem."""

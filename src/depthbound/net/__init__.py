@@ -1,1 +1,0 @@
-"""The residual net, its costs and its classifier."""

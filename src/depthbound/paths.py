@@ -1,0 +1,26 @@
+"""Path norms, covering estimates and sparse sampled nets, for residual and plain nets alike."""
+
+from depthbound.analysis.paths.covers import covering, log10_score, select_penalised
+from depthbound.analysis.paths.embedding import PathNet, feed_forward, residual
+from depthbound.analysis.paths.norms import row_sums, variation
+from depthbound.analysis.paths.samplers import (
+    draw,
+    sampled_outputs,
+    sampled_weights,
+    sampling_errors,
+)
+
+__all__ = [
+    "PathNet",
+    "covering",
+    "draw",
+    "feed_forward",
+    "log10_score",
+    "residual",
+    "row_sums",
+    "sampled_outputs",
+    "sampled_weights",
+    "sampling_errors",
+    "select_penalised",
+    "variation",
+]

@@ -1,0 +1,45 @@
+"""How far a study is, and what the rest will cost."""
+
+from collections import Counter
+from datetime import timedelta
+
+from depthbound.cluster import estimates
+from depthbound.results.store import Store
+from depthbound.study.study import Study
+
+LISTED_FAILURES = 10
+
+
+def describe_status(study: Study) -> str:
+    store = Store(study.config.output)
+    stored = store.read()
+    records = [stored[key] for key in study.cases if key in stored]
+    solved = [record for record in records if not record.failed]
+    failed = [record for record in records if record.failed]
+    pending = [case for key, case in study.cases.items() if key not in stored]
+    statuses = ", ".join(
+        f"{count:,} {name}" for name, count in Counter(r.status for r in solved).items()
+    )
+    lines = [
+        f"{len(study.cases):,} cases in {study.config.output}",
+        f"solved:  {len(solved):,}" + (f" ({statuses})" if solved else ""),
+        f"failed:  {len(failed):,}",
+        *(f"  {record.case.describe()}: {record.message}" for record in failed[:LISTED_FAILURES]),
+        f"pending: {len(pending):,}",
+        *(f"damaged: {path}; the next run sets it aside" for path in store.damaged),
+    ]
+    if rest := pending + [record.case for record in failed]:
+        # One second of prior keeps a few odd cases from deciding the pace.
+        pace = (1 + sum(r.cpu_seconds for r in solved)) / (
+            1 + sum(estimates.seconds(r.case) for r in solved)
+        )
+        seconds = [pace * estimates.seconds(case) for case in rest]
+        total, longest = (timedelta(seconds=max(1, round(s))) for s in (sum(seconds), max(seconds)))
+        memory = max(map(estimates.memory, rest)) // 2**20
+        lines.append(
+            f"The rest takes roughly {total} of CPU time (h:mm:ss), shared among the cores."
+        )
+        lines.append(
+            f"Its longest case takes about {longest}, and its largest up to {memory:,} MB."
+        )
+    return "\n".join(lines)

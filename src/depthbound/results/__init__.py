@@ -1,0 +1,1 @@
+"""The record of a solve, the store, the archive, and their schema."""

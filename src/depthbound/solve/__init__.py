@@ -1,1 +1,0 @@
-"""Training: the native solver, and the CasADi formulation that is its reference."""

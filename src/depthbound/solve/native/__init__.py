@@ -1,1 +1,0 @@
-"""The Numba solver for the quadratic stage cost."""

@@ -1,1 +1,0 @@
-"""Solving many cases: the store, the Ray cluster and the Slurm allocation."""

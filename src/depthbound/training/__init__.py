@@ -1,0 +1,1 @@
+"""Kernels, optimisers, the search, and the CasADi statement of the problem."""

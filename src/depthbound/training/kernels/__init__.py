@@ -1,0 +1,1 @@
+"""The objective and its gradient, in vector instructions."""

@@ -1,0 +1,1 @@
+"""Descent methods. They see a value and a gradient, and no net."""

@@ -1,0 +1,1 @@
+"""The native solver's search for a good minimum."""

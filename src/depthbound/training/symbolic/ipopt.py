@@ -1,0 +1,113 @@
+"""IPOPT solves: from zero as the paper does, or from a native net for a non-smooth problem."""
+
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from depthbound.model.problem import Problem
+from depthbound.training.solution import TOLERANCE, Solution
+from depthbound.training.symbolic.formulation import formulate
+from depthbound.training.symbolic.program import Result
+
+WATCHED = 12  # entries per layer that each round adds to an ∞-norm
+WATCH_ALL = 100  # entries per layer, up to which rounds do not pay
+PENALTIES = (1e3, 1e5, 1e7)  # over q, tried in turn until x_N = x̄ holds
+
+
+def _warm(barrier: float) -> dict:
+    """Options that keep IPOPT near its start, and epigraph variables strictly positive."""
+    return {
+        "ipopt.mu_init": barrier,
+        "ipopt.bound_push": 1e-8,
+        "ipopt.slack_bound_push": 1e-8,
+        "ipopt.bound_relax_factor": 0,
+        "ipopt.bound_mult_init_method": "mu-based",
+    }
+
+
+def _solution(problem: Problem, result: Result) -> Solution:
+    layers = result.variables[: np.prod(problem.shape)].reshape(problem.shape)
+    constrained = len(result.variables) > layers.size
+    stationarity = result.kkt_error / (1 if constrained else max(1, problem.objective(layers)))
+    if result.return_status == "Solve_Succeeded":
+        return Solution(layers, "converged", stationarity)
+    return Solution(layers, "iteration_limit", stationarity, f"IPOPT: {result.return_status}")
+
+
+def solve_smooth(problem: Problem, start: np.ndarray | None = None) -> Solution:
+    """One weights-only solve with IPOPT's defaults, by default from zero."""
+    program, _ = formulate(problem, np.zeros(problem.shape) if start is None else start)
+    return _solution(problem, program.solve({}))
+
+
+def _largest(sizes: np.ndarray) -> np.ndarray:
+    """Marks the `WATCHED` largest entries of each layer."""
+    flat = sizes.reshape(len(sizes), -1)
+    marks = np.zeros(flat.shape, bool)
+    np.put_along_axis(marks, np.argsort(-flat, axis=1, kind="stable")[:, :WATCHED], True, axis=1)
+    return marks.reshape(sizes.shape)
+
+
+def _solve_watching(problem: Problem, start: np.ndarray, barrier: float) -> Result:
+    """Solve with an ∞-norm over few entries, adding more until no other entry exceeds it."""
+    sizes = np.abs(problem.errors(start)[:-1])
+    watched = _largest(sizes)
+    while True:
+        result = formulate(problem, start, watched)[0].solve(_warm(barrier))
+        start = _solution(problem, result).layers
+        sizes = np.abs(problem.errors(start)[:-1])
+        ceilings = np.where(watched, sizes, 0).max(axis=(1, 2), keepdims=True)
+        missed = sizes > ceilings + 1e-9
+        if not missed.any():
+            return result
+        watched |= missed & _largest(sizes * missed)
+
+
+def _solve_epigraph(
+    problem: Problem, start: np.ndarray, every_sample: bool
+) -> tuple[Solution, Result]:
+    watch = problem.cost.p_x == inf and problem.inputs.size > WATCH_ALL and not every_sample
+    to_beat = problem.objective(start)
+    # A larger barrier converges more surely, but it may push the net into a worse minimum.
+    for barrier in (1e-5, 1e-8):
+        if watch:
+            result = _solve_watching(problem, start, barrier)
+        else:
+            result = formulate(problem, start)[0].solve(_warm(barrier))
+        solution = _solution(problem, result)
+        excess = problem.objective(solution.layers) - to_beat
+        if excess <= 0:
+            return solution, result
+        if excess <= TOLERANCE * to_beat:  # the start was the solution, up to the last barrier
+            return replace(solution, layers=start), result
+    return Solution(start, "iteration_limit", np.nan, "IPOPT did not improve on its start"), result
+
+
+def solve_from(problem: Problem, start: np.ndarray, every_sample: bool = False) -> Solution:
+    """Solve any stage cost with a terminal loss. The result is never worse than the start."""
+    return _solve_epigraph(problem, start, every_sample)[0]
+
+
+def solve_exact(problem: Problem, start: np.ndarray) -> Solution:
+    """Solve (8) in elastic form: x_N - x̄ lies between ∓slack, and the slack is priced out.
+
+    At zero slack that is a KKT point of (8) with the same multipliers. Plain equalities would
+    not do, since IPOPT refuses more of them than there are weights, however many are redundant.
+    """
+    for penalty in problem.cost.q * np.array(PENALTIES):
+        elastic = replace(problem, terminal="absolute", loss_weight=penalty)
+        solution, result = _solve_epigraph(elastic, start, every_sample=False)
+        residual = problem.residual(solution.layers)
+        if residual <= TOLERANCE:
+            above, below = result.multipliers[: 2 * problem.inputs.size].reshape(2, -1)
+            largest = np.abs(above - below).max()
+            if (
+                largest > 0.99 * penalty
+            ):  # some slack is left, so only a price bounds the multiplier
+                note = f"x_N = x̄ holds only to {residual:.1g}, and gamma_star is for that residual"
+                solution = replace(solution, message=solution.message or note)
+            return replace(solution, gamma_star=problem.samples * largest)
+    if problem.residual(start) <= TOLERANCE:
+        return Solution(start, "iteration_limit", np.nan, "IPOPT did not stay feasible")
+    return replace(solution, status="infeasible", message=f"the residual stalls at {residual:.2g}")

@@ -1,0 +1,43 @@
+import json
+import subprocess
+import sys
+
+SCRIPT = """
+import json, sys, time
+from pathlib import Path
+from threading import Event
+from depthbound.study.case import Case
+from depthbound.cluster import connection, session, slurm
+from depthbound.results.record import Record
+from depthbound.results.store import Store
+
+def note_the_time(cases, tables):
+    start = time.time()
+    time.sleep(0.5)
+    return [Record.failure(cases[0], json.dumps([start, time.time()]))]
+
+store = Store(Path(sys.argv[1]))
+cases = [Case(samples=10**6, depth=depth) for depth in (10, 11, 12, 100)]
+node = slurm.Node("", 3, int(2.5 * 2**30))
+with connection.private_cluster(session.new_folder(), [node], "", Event()):
+    from depthbound.cluster.driver import Sweep
+    Sweep(cases, {}, store, note_the_time).run(Event())
+print(json.dumps({record.case.depth: record.message for record in store.read().values()}))
+"""
+
+
+def test_large_cases_take_turns_and_one_that_fits_nowhere_fails(tmp_path):
+    ran = subprocess.run(
+        [sys.executable, "-c", SCRIPT, tmp_path],
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=120,
+    )
+    messages = json.loads(ran.stdout)
+    assert "the largest node has 1.6 GB" in messages.pop("100")
+    starts_and_ends = [
+        moment for span in sorted(map(json.loads, messages.values())) for moment in span
+    ]
+    assert len(starts_and_ends) == 6
+    assert starts_and_ends == sorted(starts_and_ends)

@@ -1,0 +1,88 @@
+import os
+import re
+import shutil
+import signal
+
+import numpy as np
+import pytest
+import slurm_cluster
+from harness import BIN, ROOT, study, wait_until
+
+from depthbound.cluster.worker import solve_case
+
+SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 599}, "effort": 0.5}
+ONE_NODE = ("--set-resources", "solve:nodes=1", "solve:cpus_per_task=1")
+
+
+@pytest.fixture(scope="module")
+def slurm(require):
+    require(slurm_cluster.can_start(), "Slurm, munge and root, inside .ci/sealed")
+    with slurm_cluster.two_nodes() as cluster:
+        yield cluster
+
+
+def assert_as_if_solved_here(project, sweep):
+    records, cases = project.records(), study(sweep=sweep).cases
+    assert project.archive()["case"].values.tolist() == list(cases)
+    for key in list(cases)[::10]:
+        assert np.array_equal(records[key].layers, solve_case(cases[key], {}).layers)
+
+
+def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_project):
+    project = new_project("clone à moi", program=[BIN / "snakemake"])
+    for name in ("workflow", "profiles"):
+        shutil.copytree(ROOT / name, project.folder / name)
+    for name in ("Snakefile", "slurm"):
+        shutil.copy(ROOT / name, project.folder, follow_symlinks=False)
+    project.prefix = slurm.prefix(project.folder)
+    run = project.configure(sweep=SWEEP).start("--profile", "slurm")
+
+    project.await_records()
+    processes, folders = project.processes(), project.session_folders()
+    (token,) = {p.info["environ"].get("RAY_AUTH_TOKEN") for p in processes if p.name() == "raylet"}
+    assert not any(token in " ".join(p.info["cmdline"]) for p in processes)
+    assert len(folders) == 2
+    files = [path for folder in folders for path in folder.rglob("*.*") if path.is_file()]
+    assert not any(token.encode() in path.read_bytes() for path in files)
+    (job,) = slurm.jobs()
+    slurm.ask("scancel", job)
+
+    text = project.finish(run)
+    resumed = re.search(
+        r"Finished (\d+) of \1 cases", (project.output / "logs/solve.log").read_text()
+    )
+    assert 0 < int(resumed[1]) < 600
+    assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in (project.output / "logs/solve.log").read_text()
+    assert set(project.archive()["node"].values) == set(slurm_cluster.NODES)
+    assert text.count("has been submitted with SLURM") == 3  # two solves, and one analysis
+    assert "Report: out/report.html" in text
+    assert_as_if_solved_here(project, SWEEP)
+    assert not any(
+        token.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
+    )
+    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended", 20)
+    assert not any(folder.exists() for folder in folders)
+
+
+def test_one_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, project):
+    project.prefix = slurm.prefix(project.folder)
+    sweep = {**SWEEP, "seed": {"from": 0, "to": 899}}
+    command = ("--profile", "slurm", *ONE_NODE)
+
+    run = project.configure(sweep=sweep).start_archive(*command)
+    project.await_records()
+    run.terminate()
+    project.finish(run, succeeds=False)
+    wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)
+
+    run = project.start_archive(*command)
+    project.await_records(more_than=len(project.records()))
+    os.killpg(run.pid, signal.SIGKILL)
+    (job,) = slurm.jobs()
+    assert f"Slurm job {job} of an earlier run is still solving" in project.run_archive(
+        *command, succeeds=False
+    )
+    wait_until(lambda: not slurm.jobs(), "that job has finished")
+    assert "0 of 900 cases to solve" in project.run_archive()
+    assert "Ray runs on 1 CPUs, on 1 of 1 nodes" in (project.output / "logs/solve.log").read_text()
+    assert_as_if_solved_here(project, sweep)

@@ -1,0 +1,248 @@
+"""Whole runs that go well."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from harness import BIN, same_weights, study, wait_until, write_sklearn_table
+
+from depthbound import select, to_frame
+from depthbound.cluster.worker import solve_case
+
+
+def stages_run(text):
+    return set(re.findall(r"^localrule (\w+):", text, re.MULTILINE)) - {"study"}
+
+
+def test_the_default_study_from_the_clone(default_study):
+    project, text = default_study, default_study.started[0].log.read_text()
+    assert (
+        "spiral with noise 0 (20, 50, 100, 250, 300 or 500 samples) needs exactly 2 layers." in text
+    )
+    assert "Report: out/report.html" in text
+    assert not project.processes()
+
+    paper = to_frame(
+        select(project.archive(), samples=[20, 50, 100, 250, 500], depth=[5, 10], q=0.01, r=0.001)
+    )
+    assert len(paper) == 20
+    assert (paper[["status", "risk", "solver"]] == ["converged", 0, "native"]).all(axis=None)
+    answer = pd.read_csv(project.output / "tables/depth_answer.csv").query("noise == 0")
+    assert (answer[["depth_floor", "depth_witness"]] == 2).all(axis=None)
+    comparison = pd.read_csv(project.output / "tables/paper_comparison.csv")
+    assert comparison["printed_bound_linf"].iloc[[0, -1]].tolist() == [6.31, 18.75]
+    shallow = [
+        line
+        for line in (project.output / "tables/cases.md").read_text().splitlines()
+        if "| spiral | 20 | 1 |" in line
+    ]
+    assert [line.count("not reached") for line in shallow] == [8, 8]
+    figures = json.loads((project.output / "figures/index.json").read_text())
+    assert sum(name.endswith("_decision") for name in figures) == 3
+    assert all(
+        (project.output / f"figures/{name}.{kind}").stat().st_size > 5000
+        for name in figures
+        for kind in ("png", "pdf")
+    )
+
+    again = project.call("--config", "output=out")
+    assert "Nothing to be done" in again
+    assert again.endswith("Report: out/report.html\n")
+    assert "good condition" in project.call("--lint")
+
+
+def test_a_study_grows_shrinks_and_changes_without_repeating_work(project):
+    small, large = ({"samples": 30, "noise": 0.1, "depth": depths} for depths in ([3], [2, 3, 4]))
+    project.configure(sweep=small)
+    assert "1 of 1 cases to solve" in project.call("run", "--dry-run")
+    assert not project.output.exists()
+    project.run_archive("--cores", "1")
+    alone = project.weights()
+
+    assert "2 of 3 cases to solve" in project.configure(sweep=large).run_archive("--cores", "2")
+    ((key, weights),) = alone.items()
+    assert np.array_equal(project.weights()[key][:3], weights[:3])
+    for key, case in study(sweep=large).cases.items():
+        assert np.array_equal(project.records()[key].layers, solve_case(case, {}).layers)
+
+    text = project.configure(sweep=large, bounds={"epsilon": 0.5}).run_archive()
+    assert stages_run(text) == {"bounds", "archive"}
+    text = project.configure(sweep=large, bounds={"epsilon": 0.5}, paths={"draws": 3}).run_archive()
+    assert stages_run(text) == {"paths", "archive"}
+
+    shutil.rmtree(project.folder / ".snakemake")
+    (project.output / "tables").mkdir()
+    (project.output / "tables/mine.csv").touch()
+    assert "Ray" not in project.configure(sweep=small).call("run")
+    assert same_weights(project.weights(), alone)
+    assert len(project.records()) == 3
+    assert (project.output / "tables/mine.csv").exists()
+
+
+def test_a_bad_config_stops_the_run_before_any_work(project):
+    (project.folder / "my.yaml").write_text("sweep:\n- {depth: 3, depth: 4}")
+    assert "'depth' is repeated" in project.call("run", "--configfile", "my.yaml", succeeds=False)
+    assert "depthbound init" in project.call("run", succeeds=False)
+    assert not (project.folder / "results").exists()
+
+
+def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
+    sweep = {"samples": 100, "noise": 0.2, "seed": {"from": 0, "to": 299}}
+    first, second = (new_project(name).configure(sweep=sweep) for name in "ab")
+    runs = [first.start_archive(), second.start_archive()]
+    first.await_records()
+    processes = first.processes()
+    listening = [
+        c.laddr.ip for p in processes for c in p.net_connections() if c.status == psutil.CONN_LISTEN
+    ]
+    assert set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert listening
+    (raylet,) = (p for p in processes if p.name() == "raylet")
+    assert raylet.environ()["RAY_AUTH_MODE"] == "token"
+    assert not any(
+        raylet.environ()["RAY_AUTH_TOKEN"] in " ".join(p.info["cmdline"]) for p in processes
+    )
+    (folder,) = first.session_folders()
+    assert folder.stat().st_mode & 0o077 == 0
+
+    assert "another run" in first.run_archive(succeeds=False)
+    assert re.search(
+        r"solved: +\d+ .*pending: +[1-9].*CPU time", first.call("status", "config.yaml"), re.DOTALL
+    )
+    assert re.search(r"Wrote \d+ of 300 cases", first.call("snapshot", "config.yaml", "early.nc"))
+
+    first.finish(runs[0])
+    second.finish(runs[1])
+    assert same_weights(first.weights(), second.weights())
+    assert not folder.exists()
+    assert not first.processes()
+
+
+def test_no_connection_leaves_the_machine(project, require):
+    require(shutil.which("strace"), "strace")
+    trace = project.folder / "trace"
+    # Snakemake's Slurm plugin calls scontrol, which asks DNS for a config if it is given none.
+    (project.folder / "slurm.conf").touch()
+    project.environment["SLURM_CONF"] = str(project.folder / "slurm.conf")
+    project.prefix = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-qq",
+        "-e",
+        "trace=connect,sendto",
+        "-o",
+        trace,
+    ]
+    project.configure(sweep={"samples": 10, "depth": 2}).run_archive()
+    addresses = set(
+        re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace.read_text())
+    )
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_awkward_surroundings(new_project, tmp_path):
+    temporary = tmp_path / ("t" * 150)
+    temporary.mkdir()
+    cache = tmp_path / "empty cache"
+    environment = {"TMPDIR": str(temporary), "OMP_NUM_THREADS": "64", "XDG_CACHE_HOME": str(cache)}
+    sweep = {"samples": 40, "noise": 0.1, "depth": [2, 3, 4], "activation": ["tanh", "arctan"]}
+    project = new_project("mes études à l'été", environment=environment).configure(sweep=sweep)
+    project.run_archive("--cores", "3")
+    for key, case in study(sweep=sweep).cases.items():
+        assert np.array_equal(project.records()[key].layers, solve_case(case, {}).layers)
+    assert len(list(cache.rglob("*.nbc"))) == 3
+    assert not list(temporary.glob("depthbound*"))
+
+
+@pytest.mark.parametrize(("name", "width"), [("iris", 4), ("wine", 13)])
+def test_a_newcomer_gets_an_answer_for_a_table(project, name, width):
+    write_sklearn_table(project.folder / f"{name}.csv", name)
+    project.call("init", "--table", f"{name}.csv", "--label", "kind")
+    text = project.call("run", "--config", "output=out")
+    sentence = re.search(
+        rf"{name} \(\d+ samples\) reaches 100% training accuracy with \d layers?; "
+        r"the test accuracy at that depth is [\d.]+%\.",
+        text,
+    )
+    assert sentence[0] in (project.output / "report.html").read_text()
+    assert project.archive()["width"].values.tolist() == [width] * 5
+    assert "exists already" in project.call("init", succeeds=False)
+
+
+@pytest.fixture
+def start_cluster(project):
+    """A Ray head that this test owns, as a site would run one."""
+    script = """if True:
+        import sys
+        from pathlib import Path
+        from threading import Event
+        from depthbound.cluster import connection, session, slurm
+        with connection.private_cluster(session.new_folder(), [slurm.Node("", 2, 0)], "", Event()):
+            import os, ray
+            print(ray.get_runtime_context().gcs_address, os.environ["RAY_AUTH_TOKEN"], flush=True)
+            sys.stdin.read()
+    """
+    heads = []
+
+    def start():
+        heads.append(
+            subprocess.Popen(
+                [BIN / "python", "-c", script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+        )
+        address, token = heads[-1].stdout.readline().split()
+        project.environment |= {
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": token,
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
+        return address
+
+    yield start
+    for head in heads:
+        head.communicate(timeout=60)
+
+
+def test_an_existing_cluster_is_checked_and_then_used(
+    project, start_cluster, tmp_path, monkeypatch
+):
+    # While this file exists, the cluster's workers find what it says in place of the package.
+    impostor = tmp_path / "site/impostor.py"
+    impostor.parent.mkdir()
+    (impostor.parent / "sitecustomize.py").write_text(
+        f"""
+import os, sys
+class Finder:
+    def find_spec(self, name, *_):
+        if name == "depthbound.cluster.worker" and os.path.exists({str(impostor)!r}):
+            exec(open({str(impostor)!r}).read())
+sys.meta_path.insert(0, Finder())
+"""
+    )
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(impostor.parent))
+        address = start_cluster()
+    project.configure(sweep={"samples": 10, "depth": [2, 3]}, ray={"address": address})
+
+    impostor.write_text("raise ImportError('not here')")
+    assert "lacks depthbound" in project.run_archive(succeeds=False)
+    impostor.write_text("sys.modules['depthbound'].__version__ = '0.0.1'")
+    assert "runs depthbound 0.0.1" in project.run_archive(succeeds=False)
+    assert not project.records()
+    impostor.unlink()
+    project.run_archive()
+    assert project.archive()["status"].values.tolist() == ["converged"] * 2
+
+    project.configure(sweep={"samples": 12}, ray={"address": "127.0.0.1:1"})
+    assert "nothing answers at 127.0.0.1:1" in project.run_archive(succeeds=False)
+    wait_until(lambda: not project.processes(), "the run has gone")

@@ -1,0 +1,167 @@
+import shutil
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pytest
+import xarray as xr
+from harness import NO_FIGURES, archive_of
+
+import depthbound
+from depthbound import DepthboundError, cube, select, to_frame, trajectory
+from depthbound.results import schema
+from depthbound.results.read import config_of
+
+SWEEP = [
+    {"samples": [10, 24], "depth": [1, 3, 4], "noise": [0, 0.1 + 0.2]},
+    {"samples": 8, "depth": 3, "width": 3, "activation": "arctan", "terminal": "margin"},
+    {"samples": 8, "depth": 4, "s_x": 1, "p_x": ["inf", 1], "s_u": 1, "p_u": 1.5},
+    {"samples": 6, "depth": [1, 4], "terminal": ["exact", "absolute"]},
+]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    metrics = {"l1": {"s_x": 1, "p_x": 1}}
+    return archive_of(
+        tmp_path_factory.mktemp("archive"),
+        sweep=SWEEP,
+        bounds={"metrics": metrics},
+        paths={"max_cases": 4, "draws": 20},
+    )
+
+
+def test_the_archived_objective_is_the_formula_on_the_archived_weights(study):
+    for row in to_frame(study).itertuples():
+        arrays = trajectory(study, row.case)
+        state, target, total = arrays["state"].values[0], arrays["target"].values, 0
+        for k, (a, b) in enumerate(zip(arrays["weights"].values, arrays["bias"].values)):
+            stage = row.q * np.linalg.norm((state - target).ravel(), row.p_x) ** row.s_x
+            stage += row.r * np.linalg.norm(np.r_[a.ravel(), b], row.p_u) ** row.s_u
+            assert arrays["stage_cost"].values[k] == pytest.approx(stage, rel=1e-9)
+            state, total = state + getattr(np, row.activation)(state @ a.T + b), total + stage
+        squares = ((state - target) ** 2).sum(axis=1)
+        losses = {
+            "squared": squares,
+            "margin": np.maximum(squares - 0.81, 0) ** 2,
+            "absolute": np.abs(state - target),
+            "exact": 0,
+        }
+        assert row.objective == pytest.approx(
+            total + row.loss_weight * np.sum(losses[row.terminal]), rel=1e-9
+        )
+        np.testing.assert_allclose(arrays["state"].values[-1], state, atol=1e-10)
+        assert not any(np.isnan(array).any() for array in arrays.data_vars.values())
+
+
+def test_plain_netcdf_reads_it_and_every_variable_has_a_long_name(study):
+    with netCDF4.Dataset(study.encoding["source"]) as file:
+        assert file.format_version == 1
+        assert all(
+            v.long_name for group in (file, *file.groups.values()) for v in group.variables.values()
+        )
+    with xr.open_dataset(study.encoding["source"], group="trajectories") as group:
+        assert group["state"].dims == ("case", "layer", "point", "feature")
+        assert np.isnan(group["state"][0, 2]).all()
+    assert set(study.data_vars) == set(schema.ROOT)
+    assert study["metric"].values.tolist() == ["training", "l2", "linf", "l1"]
+    assert study["objective"].groupby("depth").mean().size == 3
+
+
+def test_an_infeasible_case_has_no_certificate(study):
+    exact = to_frame(select(study, terminal="exact")).set_index("status")
+    assert exact.loc["infeasible", ["gamma_star", "bound_certified_linf"]].isna().all()
+    assert exact.loc["converged", ["gamma_star", "bound_certified_linf"]].notna().all()
+
+
+def test_the_lowest_score_on_each_data_set_is_selected(study):
+    frame = to_frame(study)
+    np.testing.assert_allclose(
+        10 ** frame["log10_score"], frame["squared_error"] + 10 ** frame["log10_risk_rate"]
+    )
+    assert set(frame.index[frame["selected"] == 1]) == set(
+        frame.groupby("data_id")["log10_score"].idxmin()
+    )
+
+
+def test_sampled_cases_are_spread_over_the_depths(study):
+    with xr.open_dataset(study.encoding["source"], group="sampling") as sampling:
+        assert sampling.sizes["sampled_case"] == 4
+        assert set(study["depth"].sel(case=sampling["sampled_case"]).values) == {1, 3, 4}
+        assert (
+            sampling["error"].sel(sampler="plain", statistic="mean") < 10 ** sampling["log10_bound"]
+        ).all()
+
+
+def test_filters_take_values_lists_and_ranges(study):
+    def count(**filters):
+        return select(study, **filters).sizes["case"]
+
+    assert count(noise=0.3) == count(noise=slice(0.3, None)) == count(noise=slice(0.1, 0.3)) == 6
+    assert count(samples=10, depth=[1, 4]) == count(samples=10, depth=range(3, 5)) == 4
+    assert count(p_x=np.inf) == count(p_x="inf") == count(status="infeasible") == 1
+    assert count(case=study["case"][:2]) == 2
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"dept": 3}, "Did you mean 'depth'.*samples"),
+        ({"depth": [3, 9]}, "no case has depth=9. These exist: 1, 3, 4"),
+        ({"samples": 8, "depth": 1}, "samples=8 depth=1. These exist there: 3, 4"),
+        ({"depth": "deep"}, "should be a number"),
+    ],
+)
+def test_a_filter_that_finds_nothing_lists_what_exists(study, filters, message):
+    with pytest.raises(DepthboundError, match=message):
+        select(study, **filters)
+
+
+def test_a_cube_has_axes_as_dimensions(study):
+    grid = select(study, samples=[10, 24])
+    with pytest.raises(DepthboundError, match="vary too: samples, noise"):
+        cube(grid, "depth")
+    with pytest.raises(DepthboundError, match="vary too: noise"):  # though no two share a depth
+        cube(select(grid, samples=10).isel(case=[0, -1]), "depth")
+    shaped = cube(grid, "depth", "samples", "noise")
+    assert shaped["bound_transfer"].dims == ("depth", "samples", "noise", "metric")
+    one = select(grid, depth=3, samples=24, noise=0)
+    assert shaped["objective"].sel(depth=3, samples=24, noise=0) == one["objective"].item()
+    assert (
+        cube(select(grid, samples=24, noise=0), "depth")["case_id"].sel(depth=3)
+        == one["case"].item()
+    )
+
+
+def test_a_rebuild_disturbs_no_open_reader(tmp_path):
+    first = archive_of(tmp_path, sweep={"samples": 8, "depth": [2, 3]}, **NO_FIGURES)
+    with xr.open_dataset(tmp_path / "archive.nc", group="trajectories") as notebook:
+        archive_of(tmp_path, sweep={"samples": 8, "depth": [3, 4]}, **NO_FIGURES)
+        kept = notebook["weights"].values[1, :3]
+    np.testing.assert_array_equal(trajectory(first, first["case"][1])["weights"], kept)
+    with pytest.raises(DepthboundError, match="was rebuilt"):
+        trajectory(first, first["case"][0])
+
+
+def test_newer_foreign_and_missing_files_are_refused(study, tmp_path):
+    newer = shutil.copy(study.encoding["source"], tmp_path / "newer.nc")
+    with netCDF4.Dataset(newer, "a") as file:
+        file.format_version = 2
+    xr.Dataset({"a": 1}).to_netcdf(tmp_path / "other.nc")
+    (tmp_path / "text.nc").write_text("no")
+    causes = {
+        "newer": "newer.nc has archive format version 2",
+        "other": "not a depthbound",
+        "text": "cannot open",
+        "none": "No such file",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(DepthboundError, match=cause):
+            depthbound.open_archive(tmp_path / f"{name}.nc")
+
+
+def test_an_archive_of_format_one_opens_whole():
+    old = depthbound.open_archive(Path(__file__).parents[1] / "formats/1/archive.nc")
+    assert to_frame(old)["depth"].tolist() == [1, 3]
+    assert trajectory(old, old["case"][1])["state"].shape == (4, 4, 2)
+    assert config_of(old).sweep[0].samples == [4]

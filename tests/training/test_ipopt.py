@@ -1,0 +1,114 @@
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+import pytest
+from harness import problem
+
+from depthbound.training.solvers import solve
+from depthbound.training.symbolic import ipopt, program
+from depthbound.training.symbolic.formulation import formulate
+
+COSTS = [
+    (1, 2, inf, 2),
+    (2, 2, inf, inf),
+    (1, 1, 1, 1),
+    (2, 2, 1, 1),
+    (1, 1, 2, 2),
+    (3, 3, 3, 3),
+    (1.5, 1.5, 1.5, 1.5),
+    (2, 3, 4, 1.5),
+]
+
+
+def with_cost(cost, **axes):
+    return problem(**dict(zip(("s_x", "s_u", "p_x", "p_u"), cost)), **axes)
+
+
+@pytest.mark.parametrize("cost", COSTS, ids=str)
+def test_an_epigraph_solve_finds_a_local_minimum_below_the_native_start(cost):
+    # The third coordinate starts at exactly zero, where powers of norms have kinks.
+    posed = with_cost(cost, samples=12, depth=4, width=3)
+    solution = solve(posed, "ipopt")
+    found = posed.objective(solution.layers)
+    assert solution.status == "converged"
+    assert found <= posed.objective(solve(problem(samples=12, depth=4, width=3)).layers)
+    nudges = np.random.default_rng(0).normal(0, 1e-4, (100, *posed.shape))
+    assert min(posed.objective(solution.layers + nudge) for nudge in nudges) > found * (1 - 1e-6)
+
+
+@pytest.mark.parametrize("cost", COSTS, ids=str)
+def test_a_zero_net_is_a_valid_start(cost):
+    posed = with_cost(cost, samples=4, depth=2)
+    solution = ipopt.solve_from(posed, np.zeros(posed.shape))
+    assert posed.objective(solution.layers) < posed.objective(np.zeros(posed.shape))
+
+
+def test_watching_few_samples_solves_the_whole_problem():
+    posed = with_cost((1, 2, inf, 2), samples=120, depth=4)
+    watched = solve(posed, "ipopt")
+    checked = ipopt.solve_from(posed, watched.layers, every_sample=True)
+    assert watched.status == "converged"
+    assert posed.objective(checked.layers) == pytest.approx(
+        posed.objective(watched.layers), rel=1e-6
+    )
+
+
+def test_an_iteration_limit_is_not_converged(monkeypatch):
+    assert solve(problem(samples=20), "ipopt").status == "converged"
+    monkeypatch.setattr(program, "ITERATIONS", 3)
+    solution = solve(problem(samples=20), "ipopt")
+    assert (solution.status, solution.message) == (
+        "iteration_limit",
+        "IPOPT: Maximum_Iterations_Exceeded",
+    )
+
+
+def test_an_acceptable_exit_is_not_converged(monkeypatch):
+    monkeypatch.setitem(program.QUIET, "ipopt.acceptable_iter", 1)
+    monkeypatch.setitem(program.QUIET, "ipopt.acceptable_tol", 1e-1)
+    solution = solve(problem(samples=20), "ipopt")
+    assert (solution.status, solution.message) == (
+        "iteration_limit",
+        "IPOPT: Solved_To_Acceptable_Level",
+    )
+
+
+def test_gamma_star_matches_the_multipliers_of_plain_equalities():
+    import casadi as ca
+
+    from depthbound.training.symbolic.formulation import layer
+
+    posed = problem(samples=6, depth=4, noise=0.2, terminal="exact")
+    solution = solve(posed, "ipopt")
+    stages, weights = formulate(replace(posed, terminal="squared", loss_weight=0), solution.layers)
+    state = ca.DM(posed.inputs)
+    for control in ca.vertsplit(weights, 6):
+        state = layer(posed, state, control)
+    nlp = {"x": weights, "f": stages.objective, "g": ca.vec(state - posed.targets)}
+    found = ca.nlpsol("plain", "ipopt", nlp, program.QUIET)(
+        x0=solution.layers.ravel(), lbg=0, ubg=0
+    )
+    assert solution.status == "converged"
+    assert posed.objective(solution.layers) == pytest.approx(float(found["f"]), rel=1e-6)
+    assert solution.gamma_star == pytest.approx(6 * np.abs(found["lam_g"].full()).max(), rel=1e-2)
+
+
+def test_the_absolute_loss_is_an_exact_penalty_and_the_squared_one_is_not():
+    axes = {"samples": 6, "depth": 4, "noise": 0.2}
+    weight = 1.5 * solve(problem(**axes, terminal="exact"), "ipopt").gamma_star / 6
+    absolute, squared = (
+        problem(**axes, terminal=name, loss_weight=weight) for name in ("absolute", "squared")
+    )
+    assert absolute.residual(solve(absolute, "ipopt").layers) < 1e-6
+    assert squared.residual(solve(squared).layers) > 1e-4
+
+
+@pytest.mark.parametrize(
+    "axes", [{"samples": 6, "depth": 1}, {"samples": 200, "depth": 3, "noise": 0.2}]
+)
+def test_an_infeasible_case_is_a_result(axes):
+    solution = solve(problem(**axes, terminal="exact"), "ipopt")
+    assert solution.status == "infeasible"
+    assert np.isnan(solution.gamma_star)
+    assert np.isfinite(solution.layers).all()
