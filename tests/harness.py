@@ -28,6 +28,11 @@ BIN = Path(sys.executable).parent
 NO_FIGURES = {"figures": {"max_cases": 0}, "paths": {"max_cases": 0}}
 
 
+def seeds(count):
+    """A sweep of this many quick cases."""
+    return {"samples": 60, "noise": 0.2, "depth": 4, "seed": list(range(count)), "effort": 0.1}
+
+
 def problem(**axes):
     case = Case(**axes)
     return pose(case, training_samples(case, {}))
@@ -88,6 +93,15 @@ class Project:
         self.folder.mkdir(parents=True, exist_ok=True)
         text = yaml.safe_dump({"output": "out", **NO_FIGURES, **settings})
         (self.folder / "config.yaml").write_text(text)
+        return self
+
+    def slowed(self):
+        """Each solve first sleeps for a quarter of a second."""
+        self.environment["PYTHONPATH"] = str(ROOT / "tests/sleepy")
+        return self
+
+    def at_full_speed(self):
+        del self.environment["PYTHONPATH"]
         return self
 
     def start(self, *arguments):

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import json, sys, time
 from pathlib import Path
@@ -26,6 +28,7 @@ print(json.dumps({record.case.depth: record.message for record in store.read().v
 """
 
 
+@pytest.mark.slow
 def test_large_cases_take_turns_and_one_that_fits_nowhere_fails(tmp_path):
     ran = subprocess.run(
         [sys.executable, "-c", SCRIPT, tmp_path],

@@ -10,11 +10,11 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
-from harness import can_mount, same_weights, study, wait_until
+from harness import can_mount, same_weights, seeds, study, wait_until
 
 from depthbound.cluster.worker import solve_case
 
-SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 1999}, "effort": 0.5}
+pytestmark = pytest.mark.slow
 
 
 def find(project, word):
@@ -28,7 +28,8 @@ def kill(processes):
 
 
 def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new_project):
-    project, calm = (new_project(name).configure(sweep=SWEEP) for name in ("killed", "calm"))
+    project, calm = (new_project(name).configure(sweep=seeds(300)) for name in ("killed", "calm"))
+    project.slowed()
 
     def while_starting():
         wait_until(lambda: find(project, "gcs_server"), "Ray is starting")
@@ -52,21 +53,20 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
     folders = set()
     for moment, blow, is_orderly in blows:
         stored = len(project.records())
+        if moment is while_archiving:
+            project.at_full_speed()
         run = project.start_archive()
         moment()
         folders |= project.session_folders()
         blow(run)
         assert run.wait(60) != 0
-        assert (
-            int(re.search(r"([\d,]+) of 2,000 cases to", run.log.read_text())[1].replace(",", ""))
-            <= 2000 - stored
-        )
+        assert int(re.search(r"(\d+) of 300 cases to", run.log.read_text())[1]) <= 300 - stored
         if is_orderly:
             project.finish(run, succeeds=False)
             assert not project.processes()
             assert not any(folder.exists() for folder in folders)
 
-    assert "0 of 2,000 cases to solve" in project.run_archive()
+    assert "0 of 300 cases to solve" in project.run_archive()
     assert not project.processes()
     assert not any(folder.exists() for folder in folders)
     calm.run_archive()
@@ -77,11 +77,11 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
 
 
 def test_a_case_whose_worker_dies_is_retried(project):
-    run = project.configure(sweep={**SWEEP, "seed": {"from": 0, "to": 499}}).start_archive()
+    run = project.slowed().configure(sweep=seeds(40)).start_archive()
     project.await_records()
     kill(wait_until(lambda: find(project, "ray::solve_batch"), "a worker is solving"))
     project.finish(run)
-    assert project.archive().sizes["case"] == 500
+    assert project.archive().sizes["case"] == 40
     assert "failed" not in project.archive()["status"]
 
 
@@ -142,8 +142,8 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
             project.folder,
         ]
         disk = type(project.output)(f"/proc/{holder.pid}/root{project.output}")
-        sweep = {**SWEEP, "seed": {"from": 0, "to": 499}}
-        run = project.configure(sweep=sweep).start_archive()
+        sweep = seeds(500)
+        run = project.slowed().configure(sweep=sweep).start_archive()
         wait_until(lambda: list(disk.glob("store/v1-*")), "results are stored")
         with suppress(OSError):
             (disk / "filler").write_bytes(bytes(2**22))
@@ -151,7 +151,7 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
         assert re.search(
             "cannot write out/store/.*No space left", project.finish(run, succeeds=False)
         )
-        assert "No space left" in project.run_archive(succeeds=False)
+        assert "No space left" in project.at_full_speed().run_archive(succeeds=False)
         assert all(path.read_bytes() == content for path, content in stored.items())
 
         (disk / "filler").unlink()  # now there is room for the store, but not for the archive

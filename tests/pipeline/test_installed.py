@@ -10,6 +10,8 @@ import pytest
 import slurm_cluster
 from harness import ROOT, can_mount
 
+pytestmark = pytest.mark.slow
+
 PACKAGED = ("src", "workflow", "profiles", "Snakefile", "pyproject.toml", "README.md", "LICENSE")
 
 

@@ -6,11 +6,13 @@ import signal
 import numpy as np
 import pytest
 import slurm_cluster
-from harness import BIN, ROOT, study, wait_until
+from harness import BIN, ROOT, seeds, study, wait_until
 
 from depthbound.cluster.worker import solve_case
 
-SWEEP = {"samples": 60, "noise": 0.2, "depth": 4, "seed": {"from": 0, "to": 599}, "effort": 0.5}
+pytestmark = pytest.mark.slow
+
+SWEEP = seeds(120)
 ONE_NODE = ("--set-resources", "solve:nodes=1", "solve:cpus_per_task=1")
 
 
@@ -35,7 +37,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     for name in ("Snakefile", "slurm"):
         shutil.copy(ROOT / name, project.folder, follow_symlinks=False)
     project.prefix = slurm.prefix(project.folder)
-    run = project.configure(sweep=SWEEP).start("--profile", "slurm")
+    run = project.slowed().configure(sweep=SWEEP).start("--profile", "slurm")
 
     project.await_records()
     processes, folders = project.processes(), project.session_folders()
@@ -51,7 +53,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     resumed = re.search(
         r"Finished (\d+) of \1 cases", (project.output / "logs/solve.log").read_text()
     )
-    assert 0 < int(resumed[1]) < 600
+    assert 0 < int(resumed[1]) < 120
     assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in (project.output / "logs/solve.log").read_text()
     assert set(project.archive()["node"].values) == set(slurm_cluster.NODES)
     assert text.count("has been submitted with SLURM") == 3  # two solves, and one analysis
@@ -66,10 +68,10 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
 
 def test_one_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, project):
     project.prefix = slurm.prefix(project.folder)
-    sweep = {**SWEEP, "seed": {"from": 0, "to": 899}}
+    sweep = seeds(50)
     command = ("--profile", "slurm", *ONE_NODE)
 
-    run = project.configure(sweep=sweep).start_archive(*command)
+    run = project.slowed().configure(sweep=sweep).start_archive(*command)
     project.await_records()
     run.terminate()
     project.finish(run, succeeds=False)
@@ -83,6 +85,6 @@ def test_one_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, pro
         *command, succeeds=False
     )
     wait_until(lambda: not slurm.jobs(), "that job has finished")
-    assert "0 of 900 cases to solve" in project.run_archive()
+    assert "0 of 50 cases to solve" in project.run_archive()
     assert "Ray runs on 1 CPUs, on 1 of 1 nodes" in (project.output / "logs/solve.log").read_text()
     assert_as_if_solved_here(project, sweep)

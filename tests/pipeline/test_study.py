@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from harness import BIN, same_weights, study, wait_until, write_sklearn_table
+from harness import BIN, same_weights, seeds, study, wait_until, write_sklearn_table
 
 from depthbound import select, to_frame
 from depthbound.cluster.worker import solve_case
@@ -56,6 +56,7 @@ def test_the_default_study_from_the_clone(default_study):
     assert "good condition" in project.call("--lint")
 
 
+@pytest.mark.slow
 def test_a_study_grows_shrinks_and_changes_without_repeating_work(project):
     small, large = ({"samples": 30, "noise": 0.1, "depth": depths} for depths in ([3], [2, 3, 4]))
     project.configure(sweep=small)
@@ -91,9 +92,9 @@ def test_a_bad_config_stops_the_run_before_any_work(project):
     assert not (project.folder / "results").exists()
 
 
+@pytest.mark.slow
 def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
-    sweep = {"samples": 100, "noise": 0.2, "seed": {"from": 0, "to": 299}}
-    first, second = (new_project(name).configure(sweep=sweep) for name in "ab")
+    first, second = (new_project(name).slowed().configure(sweep=seeds(100)) for name in "ab")
     runs = [first.start_archive(), second.start_archive()]
     first.await_records()
     processes = first.processes()
@@ -114,7 +115,7 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     assert re.search(
         r"solved: +\d+ .*pending: +[1-9].*CPU time", first.call("status", "config.yaml"), re.DOTALL
     )
-    assert re.search(r"Wrote \d+ of 300 cases", first.call("snapshot", "config.yaml", "early.nc"))
+    assert re.search(r"Wrote \d+ of 100 cases", first.call("snapshot", "config.yaml", "early.nc"))
 
     first.finish(runs[0])
     second.finish(runs[1])
@@ -123,6 +124,7 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     assert not first.processes()
 
 
+@pytest.mark.slow
 def test_no_connection_leaves_the_machine(project, require):
     require(shutil.which("strace"), "strace")
     trace = project.folder / "trace"
@@ -147,6 +149,7 @@ def test_no_connection_leaves_the_machine(project, require):
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_awkward_surroundings(new_project, tmp_path):
     temporary = tmp_path / ("t" * 150)
     temporary.mkdir()
@@ -161,6 +164,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     assert not list(temporary.glob("depthbound*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "width"), [("iris", 4), ("wine", 13)])
 def test_a_newcomer_gets_an_answer_for_a_table(project, name, width):
     write_sklearn_table(project.folder / f"{name}.csv", name)
@@ -213,6 +217,7 @@ def start_cluster(project):
         head.communicate(timeout=60)
 
 
+@pytest.mark.slow
 def test_an_existing_cluster_is_checked_and_then_used(
     project, start_cluster, tmp_path, monkeypatch
 ):

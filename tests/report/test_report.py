@@ -65,8 +65,8 @@ def test_names_stay_text_in_tables_and_file_names(hostile):
     assert any("no depth can separate them: rows 2, 26" in line for line in lines)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_tables_compile(hostile, tmp_path):
+def test_the_latex_tables_compile(hostile, tmp_path, require):
+    require(shutil.which("pdflatex"), "pdflatex")
     inputs = "\n\n".join(path.read_text() for path in (hostile[1] / "tables").glob("*.tex"))
     (tmp_path / "all.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
