@@ -1,4 +1,4 @@
-"""Other ways to solve the same problem. Each returns its improving (CPU seconds, layers) points."""
+"""Other ways to solve the same problem. Each returns its improving (CPU seconds, net) points."""
 
 import time
 from collections.abc import Iterator
@@ -7,52 +7,54 @@ import casadi as ca
 import numpy as np
 from scipy.optimize import minimize
 
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.symbolic.formulation import formulate, layer
 from depthbound.training.symbolic.program import ITERATIONS, QUIET
 
-Points = Iterator[tuple[float, np.ndarray]]
+Points = Iterator[tuple[float, Net]]
 
 STARTS = 16  # at most, within the cap
 
 
 def _starts(problem: Problem) -> np.ndarray:
-    scale = 0.5 * np.sqrt(2 / problem.width * min(1, 5 / problem.depth))
-    return np.random.default_rng(0).normal(0, scale, (STARTS, *problem.shape))
+    depth, width = problem.architecture[:2]
+    scale = 0.5 * np.sqrt(2 / width * min(1, 5 / depth))
+    return np.random.default_rng(0).normal(0, scale, (STARTS, depth, width, width + 1))
 
 
 def ipopt(problem: Problem, cap: float) -> Points:
     """Weights only, from zero. The Hessian is exact unless building it would pass the cap."""
     began, options = time.process_time(), {"ipopt.max_cpu_time": cap}
-    if np.prod(problem.shape) > 1000:
+    if problem.architecture.size > 1000:
         options |= {"ipopt.hessian_approximation": "limited-memory"}
-    result = formulate(problem, np.zeros(problem.shape))[0].solve(options)
-    yield time.process_time() - began, result.variables.reshape(problem.shape)
+    result = formulate(problem, Net.zeros(problem.architecture))[0].solve(options)
+    yield time.process_time() - began, Net(problem.architecture, result.variables)
 
 
 def ipopt_full_space(problem: Problem, cap: float) -> Points:
     """The paper's form: the states are variables too, and the dynamics are constraints."""
-    began = time.process_time()
-    controls = [ca.MX.sym("u", problem.width * (problem.width + 1)) for _ in range(problem.depth)]
-    states = [ca.MX.sym("x", *problem.inputs.shape) for _ in range(problem.depth)]
+    began, shape = time.process_time(), problem.architecture
+    controls = [ca.MX.sym("u", shape.layout.block) for _ in range(shape.depth)]
+    states = [ca.MX.sym("x", *problem.inputs.shape) for _ in range(shape.depth)]
     objective, defects = problem.loss_weight * ca.sumsqr(states[-1] - problem.targets), []
     for before, control, after in zip([ca.DM(problem.inputs), *states], controls, states):
         objective += problem.cost.q * ca.sumsqr(
             before - problem.targets
         ) + problem.cost.r * ca.sumsqr(control)
-        defects.append(after - layer(problem, before, control))
+        defects.append(after - layer(shape, before, control))
     nlp = {"x": ca.veccat(*controls, *states), "f": objective, "g": ca.veccat(*defects)}
     solver = ca.nlpsol(
         "full", "ipopt", nlp, {**QUIET, "ipopt.max_iter": ITERATIONS, "ipopt.max_cpu_time": cap}
     )
     found = solver(x0=0, lbg=0, ubg=0)["x"].full().ravel()
-    yield time.process_time() - began, found[: np.prod(problem.shape)].reshape(problem.shape)
+    yield time.process_time() - began, Net(shape, found[: shape.size])
 
 
 def lbfgsb(problem: Problem, cap: float, starts: int = STARTS) -> Points:
     """SciPy's L-BFGS-B on CasADi's gradient: from zero, and then from random starts."""
     began = time.process_time()
-    program, weights = formulate(problem, np.zeros(problem.shape))
+    program, weights = formulate(problem, Net.zeros(problem.architecture))
     function = ca.Function(
         "f", [weights], [program.objective, ca.gradient(program.objective, weights)]
     )
@@ -71,7 +73,7 @@ def lbfgsb(problem: Problem, cap: float, starts: int = STARTS) -> Points:
         if time.process_time() - began > cap:
             raise StopIteration
 
-    for start in [np.zeros(problem.shape), *_starts(problem)][:starts]:
+    for start in [np.zeros(problem.architecture.size), *_starts(problem)][:starts]:
         found = minimize(
             evaluate,
             start.ravel(),
@@ -80,7 +82,7 @@ def lbfgsb(problem: Problem, cap: float, starts: int = STARTS) -> Points:
             callback=stop_at_cap,
             options={"maxcor": 30},
         )
-        yield time.process_time() - began, found.x.reshape(problem.shape)
+        yield time.process_time() - began, Net(problem.architecture, found.x)
         if time.process_time() - began > cap:
             return
 
@@ -93,7 +95,7 @@ def jax_training(problem: Problem, cap: float) -> Points:
 
     jax.config.update("jax_enable_x64", True)
     inputs, targets = jnp.array(problem.inputs.T), jnp.array(problem.targets.T)
-    sigma, steps = getattr(jnp, problem.activation), 100
+    sigma, steps = getattr(jnp, problem.architecture.activation), 100
 
     def objective(layers: jax.Array) -> jax.Array:
         def advance(state: jax.Array, control: jax.Array) -> tuple:
@@ -101,7 +103,9 @@ def jax_training(problem: Problem, cap: float) -> Points:
                 (state - targets) ** 2
             )
 
-        last, tracking = jax.lax.scan(advance, inputs, layers, unroll=problem.depth <= 10)
+        last, tracking = jax.lax.scan(
+            advance, inputs, layers, unroll=problem.architecture.depth <= 10
+        )
         loss = problem.loss_weight * jnp.sum((last - targets) ** 2)
         return problem.cost.q * tracking.sum() + problem.cost.r * jnp.sum(layers**2) + loss
 
@@ -138,6 +142,6 @@ def jax_training(problem: Problem, cap: float) -> Points:
                 if value >= best or time.process_time() - own_start > share * cap / 4:
                     break
                 best = min(best, value)
-        yield time.process_time() - began, np.array(layers)
+        yield time.process_time() - began, Net(problem.architecture, np.array(layers).ravel())
         if time.process_time() - began > cap:
             return

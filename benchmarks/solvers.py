@@ -13,13 +13,13 @@ import pandas as pd
 import peers
 
 from depthbound import paths
-from depthbound.model.network import Net
+from depthbound.model.losses import risk
 from depthbound.model.problem import Problem
-from depthbound.model.tasks import risk
 from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels
+from depthbound.study import posing
 from depthbound.study.case import Case
-from depthbound.study.posing import pose, training_samples
 from depthbound.training.solvers import load, solve
+from depthbound.training.starts import random_net
 from depthbound.training.symbolic.ipopt import solve_from
 
 SEED = 9001  # no constant of the search was fitted on this seed or its successors
@@ -38,16 +38,15 @@ FULL_SPACE_CAP = 3.0
 
 
 def problem(**axes: object) -> Problem:
-    case = Case(**axes)
-    posed = pose(case, training_samples(case, {}))
+    posed = posing.posed(Case(**axes), {}).problem
     load(posed, "native")
     return posed
 
 
 def ours(posed: Problem, effort: float = 1) -> peers.Points:
     began = time.process_time()
-    layers = solve(posed, effort=effort).layers
-    yield time.process_time() - began, layers
+    net = solve(posed, effort=effort).net
+    yield time.process_time() - began, net
 
 
 def paper(_: Path) -> Iterator[dict]:
@@ -79,7 +78,7 @@ def paper(_: Path) -> Iterator[dict]:
             "ratio, geometric mean": np.exp(np.log(ratios).mean()),
             "ratio, worst": max(ratios),
             "cases with zero risk": sum(
-                risk(posed.errors(net)[-1]) == 0 for posed, net in zip(problems, nets)
+                risk(posed.final_errors(net)) == 0 for posed, net in zip(problems, nets)
             ),
         }
 
@@ -90,7 +89,7 @@ def effort(_: Path) -> Iterator[dict]:
     for depth in range(4, 11):
         problems = [problem(samples=d, noise=z, depth=depth, seed=SEED + depth) for d, z in data]
         ratios = [
-            p.objective(solve(p).layers) / p.objective(solve(p, effort=30).layers) for p in problems
+            p.objective(solve(p).net) / p.objective(solve(p, effort=30).net) for p in problems
         ]
         yield {
             "depth": depth,
@@ -157,7 +156,7 @@ def epigraph(_: Path) -> Iterator[dict]:
     """An ∞-norm case at D = 500, N = 5, from the native start."""
     for noise in (0.0, 0.2):
         axes = {"samples": 500, "noise": noise, "seed": SEED, "q": 1.0}
-        posed, start = problem(**axes, s_x=1.0, p_x=inf), solve(problem(**axes)).layers
+        posed, start = problem(**axes, s_x=1.0, p_x=inf), solve(problem(**axes)).net
         for form, every_sample in (("samples that can be active", False), ("every sample", True)):
             began = time.process_time()
             found = solve_from(posed, start, every_sample)
@@ -165,7 +164,7 @@ def epigraph(_: Path) -> Iterator[dict]:
                 "noise": noise,
                 "form": form,
                 "CPU s": time.process_time() - began,
-                "objective": posed.objective(found.layers),
+                "objective": posed.objective(found.net),
                 "status": found.status,
             }
 
@@ -174,7 +173,10 @@ def path_norms(_: Path) -> Iterator[dict]:
     """All path quantities of one net."""
     for samples, depth, width in ((500, 10, 2), (500, 200, 2), (100_000, 5, 2), (5000, 5, 16)):
         posed = problem(samples=samples, depth=depth, width=width)
-        net, began = Net(np.random.default_rng(SEED).normal(size=posed.shape)), time.process_time()
+        net, began = (
+            random_net(posed.architecture, 1, np.random.default_rng(SEED)),
+            time.process_time(),
+        )
         for _repeat in range(20):
             embedded = paths.residual(net, posed.inputs)
             paths.covering(embedded, paths.variation(embedded).log10_variation)

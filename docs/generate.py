@@ -11,10 +11,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from depthbound import limits
+from depthbound.analysis.quantities import Quantity
 from depthbound.results import schema
 from depthbound.study import config
+from depthbound.study.case import AXES
+from depthbound.study.defaults import Dimensions
+from depthbound.study.resolving import resolve
 
 ROOT = Path(__file__).parents[1]
+DATA = Dimensions(2, 2, 100), Dimensions(50, 0, 10**5)  # on which the defaults are tried
 
 
 def _table(headings: list[str], rows: Iterable[Iterable[object]]) -> str:
@@ -24,29 +29,47 @@ def _table(headings: list[str], rows: Iterable[Iterable[object]]) -> str:
     )
 
 
-def _keys(model: type[BaseModel]) -> str:
-    def default(value: object) -> str:
-        value = value[0] if isinstance(value, list) and len(value) == 1 else value
-        return (
-            ""
-            if value in (None, [], {})
-            else f"`{value:g}`"
-            if isinstance(value, float)
-            else f"`{value}`"
-        )
+def _default(value: object) -> str:
+    if value in (None, [], {}):
+        return ""
+    return f"`{value:g}`" if isinstance(value, float) else f"`{value}`"
 
+
+def _keys(model: type[BaseModel]) -> str:
     fields = sorted(model.model_fields.items(), key=lambda item: not item[1].is_required())
     rows = [
-        (f"`{name}`", "required" if f.is_required() else default(f.default), f.description)
+        (f"`{name}`", "required" if f.is_required() else _default(f.default), f.description)
         for name, f in fields
     ]
     return _table(["Key", "Default", "Meaning"], rows)
 
 
-def _names(meanings: dict[str, str]) -> str:
-    return _table(
-        ["Name", "Meaning"], [(f"`{name}`", meaning) for name, meaning in meanings.items()]
-    )
+def _axes() -> str:
+    def default(name: str, head: str) -> str:
+        """Empty if it follows from the data."""
+        given = {"head": head} if name != "head" else {}
+        values = {getattr(resolve(given, data), name) for data in DATA}
+        return _default(values.pop()) if len(values) == 1 and name != "solver" else ""
+
+    rows = []
+    for name, axis in AXES.items():
+        fixed, learned = default(name, "fixed"), default(name, "learned")
+        rows.append(
+            (
+                f"`{name}`",
+                fixed,
+                learned or "from the data" if fixed != learned else "",
+                axis.meaning,
+            )
+        )
+    return _table(["Key", "Default", "With a learned head", "Meaning"], rows)
+
+
+def _names(quantities: dict[str, Quantity], *dimensions: str) -> str:
+    rows = [
+        (f"`{k}`", each.meaning) for k, each in quantities.items() if each.dimensions == dimensions
+    ]
+    return _table(["Name", "Meaning"], rows)
 
 
 def _arrays(arrays: dict, *first: str) -> str:
@@ -58,7 +81,7 @@ def _arrays(arrays: dict, *first: str) -> str:
 
 
 TABLES = {
-    "axes": _keys(config.Grid),
+    "axes": _axes(),
     "tables": _keys(config.TableConfig),
     "bounds": _keys(config.BoundsConfig),
     "paths": _keys(config.PathsConfig),
@@ -71,27 +94,32 @@ TABLES = {
             ("Cases in a study", f"{limits.CASES:,}"),
             ("Samples in a case, and rows in a table", f"{limits.SAMPLES:,}"),
             ("Depth", f"{limits.DEPTH:,}"),
-            ("Weights per net, depth · width · (width + 1)", f"{limits.WEIGHTS:,}"),
+            ("Weights per net with Adam", f"{limits.ADAM_WEIGHTS:,}"),
+            ("Weights per net with the native solver", f"{limits.WEIGHTS:,}"),
             ("Weights per net with IPOPT", f"{limits.IPOPT_WEIGHTS:,}"),
-            ("State entries per case, (depth + 1) · samples · width", f"{limits.STATE_ENTRIES:,}"),
+            (
+                "Output entries per case, (depth + 1) · samples · outputs",
+                f"{limits.OUTPUT_ENTRIES:,}",
+            ),
             ("Bytes in a table's file", f"{limits.TABLE_BYTES:,}"),
             ("Paths M", f"{limits.PATHS:,}"),
         ],
     ),
-    "solve variables": _names(schema.SOLVE),
+    "solve variables": _names(schema.SOLVE | schema.SIZES),
     "bound variables": _names(schema.BOUNDS),
-    "metric variables": _names(schema.BY_METRIC),
+    "metric variables": _names(schema.BOUNDS, "metric"),
     "path variables": _names(schema.PATHS),
     "trajectories": _arrays(schema.TRAJECTORIES, "case"),
+    "data": _arrays(schema.DATA, "data_id"),
     "sampling": _arrays(schema.SAMPLING),
 }
 
 
 def generated() -> dict[Path, str]:
     """What each file should hold."""
-    schema = config.Config.model_json_schema()
-    schema["required"].remove("output")  # the loader derives it from the file's name
-    files = {ROOT / "config/schema.json": json.dumps(schema, indent=1, ensure_ascii=False) + "\n"}
+    document = config.Config.model_json_schema()
+    document["required"].remove("output")  # the loader derives it from the file's name
+    files = {ROOT / "config/schema.json": json.dumps(document, indent=1, ensure_ascii=False) + "\n"}
     marked = re.compile(r"(<!-- generated: (.+?) -->).*?(<!-- end -->)", re.DOTALL)
     for path in (ROOT / "config/README.md", ROOT / "docs/archive.md"):
         files[path] = marked.sub(

@@ -17,10 +17,10 @@ from depthbound.results.measure_bounds import measure_bounds
 from depthbound.results.measure_paths import measure_paths
 from depthbound.results.store import Store
 from depthbound.results.write import write_archive
-from depthbound.study.case import Case
 from depthbound.study.config import Config
 from depthbound.study.loading import validated
-from depthbound.study.posing import pose, training_samples
+from depthbound.study.posing import dimensions, posed
+from depthbound.study.resolving import resolve
 from depthbound.study.study import Study
 
 ROOT = Path(__file__).parents[1]
@@ -33,9 +33,12 @@ def seeds(count):
     return {"samples": 60, "noise": 0.2, "depth": 4, "seed": list(range(count)), "effort": 0.1}
 
 
+def case(**axes):
+    return resolve(axes, dimensions(axes.get("dataset", "spiral"), {}))
+
+
 def problem(**axes):
-    case = Case(**axes)
-    return pose(case, training_samples(case, {}))
+    return posed(case(**axes), {}).problem
 
 
 def study(output="unused", **settings):

@@ -72,9 +72,8 @@ def test_query_columns(call):
     found = json.loads(
         call("query . depth=1 noise=0 --columns depth,bound_transfer --format json")[1]
     )
-    assert found == [
-        {"depth": 1} | {f"bound_transfer_{metric}": None for metric in ("training", "l2", "linf")}
-    ]
+    missed = {f"bound_transfer_{metric}": None for metric in ("training", "l2", "linf", "worst")}
+    assert found == [{"depth": 1, **missed, "bound_transfer_mean": pytest.approx(2.015, abs=1e-3)}]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +115,7 @@ def test_predict_scales_new_rows_whatever_their_column_order(call, folder, optio
 
 def test_plot_draws_one_case(call, folder):
     written = call("plot . depth=3 noise=0.3 --output drawn")[1].split()
-    assert len(written) == 8
+    assert len(written) == 10
     assert all((folder / name).stat().st_size > 5000 for name in written)
 
 

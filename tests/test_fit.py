@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.metrics import r2_score
 
 import depthbound
 from depthbound import DepthboundError
@@ -12,10 +13,10 @@ from depthbound.study.posing import training_samples
 def test_train_gives_the_workflows_weights():
     case = Case(samples=40, noise=0.1, depth=4, q=0.1)
     fit = depthbound.train(*training_samples(case, {}), depth=4, q=0.1)
-    assert np.array_equal(fit.net.layers, solve_case(case, {}).layers)
+    assert np.array_equal(fit.net.parameters, solve_case(case, {}).parameters)
     bounds = depthbound.depth_bounds(fit, epsilon=0.5, metrics={"l1": {"p_x": 1}})
     assert bounds.objective == pytest.approx(fit.objective)
-    assert list(bounds.bound_transfer) == ["training", "l2", "linf", "l1"]
+    assert list(bounds.bound_transfer) == ["training", "l2", "linf", "worst", "mean", "l1"]
 
 
 def test_a_fit_predicts_named_classes_from_raw_inputs():
@@ -32,6 +33,17 @@ def test_a_fit_predicts_named_classes_from_raw_inputs():
         fit.predict(iris.data, depth=5)
 
 
+@pytest.mark.parametrize("axes", [{"head": "learned"}, {"width": 3}], ids=str)
+def test_real_values_are_predicted_in_their_own_units(axes):
+    inputs = np.random.default_rng(0).uniform(-1.5, 1.5, (500, 2))
+    values = 1000 + 50 * inputs[:, 0] * inputs[:, 1]
+    fit = depthbound.train(inputs[:400], values[:400], depth=3, **axes)
+    assert np.std(fit.predict(inputs[400:]) - values[400:]) < 0.15 * values.std()
+    bounds = depthbound.depth_bounds(fit)
+    assert bounds.score == pytest.approx(r2_score(values[:400], fit.predict(inputs[:400])))
+    assert np.isnan(bounds.accuracy)
+
+
 def test_one_feature_needs_width_one():
     fit = depthbound.train([[2], [1], [-1], [-2]], ["a", "a", "b", "b"], depth=3)
     assert fit.net.width == 1
@@ -42,6 +54,9 @@ def test_one_feature_needs_width_one():
     ("inputs", "labels", "options", "message"),
     [
         ([[1], [np.nan]], [0, 1], {}, r"inputs\[1, 0\]"),
+        ([[1e160], [2]], [0, 1], {"standardise": False}, r"inputs\[0, 0\] is 1e\+160"),
+        ([[1], [2]], ["a", "b"], {"task": "regression"}, "labels should be numbers"),
+        ([[1], [2]], [1, 2], {"task": "regression", "terminal": "cross_entropy"}, "needs classes"),
         ([1, 2], [0, 1], {}, "shaped"),
         ([[1], [2]], [0], {}, "one entry for each"),
         ([[1], [2]], [0, 0], {}, "two or more"),

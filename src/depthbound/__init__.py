@@ -8,12 +8,14 @@ from depthbound.version import __version__ as __version__
 if TYPE_CHECKING:
     from depthbound.api.fit import Fit, depth_bounds, train
     from depthbound.errors import DepthboundError
+    from depthbound.results.archived import trajectory
     from depthbound.results.query import cube, select, to_frame
-    from depthbound.results.read import open_archive, trajectory
+    from depthbound.results.read import open_archive
 
 _MODULES = {
     "results.query": ("cube", "select", "to_frame"),
-    "results.read": ("open_archive", "trajectory"),
+    "results.read": ("open_archive",),
+    "results.archived": ("trajectory",),
     "errors": ("DepthboundError",),
     "api.fit": ("Fit", "depth_bounds", "train"),
 }

@@ -3,8 +3,10 @@
 CASES = 250_000
 SAMPLES = 1_000_000
 DEPTH = 1_000
-WEIGHTS = 100_000  # per net: depth · width · (width + 1)
+WEIGHTS = 100_000  # per net, for the native solver
+ADAM_WEIGHTS = 20_000_000
 IPOPT_WEIGHTS = 2_000  # IPOPT factorises a dense Hessian
-STATE_ENTRIES = 250_000_000  # per case: (depth + 1) · samples · width
+OUTPUT_ENTRIES = 250_000_000  # per case: (depth + 1) · samples · outputs
+VALUE = 1e100  # of an input, whose square must not overflow
 TABLE_BYTES = 500_000_000
 PATHS = 2**53  # M, the largest count that a double holds exactly

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from depthbound import DepthboundError, paths
 from depthbound.analysis.paths.covers import log_multisets
 from depthbound.analysis.paths.samplers import SAMPLERS, Draws
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -18,11 +20,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 CASES = json.loads(Path(__file__).with_name("reference_cases.json").read_text())
 
 
-def random_net(seed, depth=3, width=2, scale=1.0, activation="tanh"):
-    random = np.random.default_rng(seed)
-    return Net(random.normal(0, scale, (depth, width, width + 1)), activation), random.normal(
-        size=(20, width)
-    )
+def random_net(seed, depth=3, width=2, scale=1.0, **others):
+    random, shape = np.random.default_rng(seed), Architecture(depth, width, **others)
+    return Net(shape, random.normal(0, scale, shape.size)), random.normal(size=(20, shape.inputs))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -75,14 +75,21 @@ def test_reference_values(case):
 
 
 @given(
-    st.integers(0, 999), st.integers(1, 8), st.integers(1, 5), st.sampled_from(["tanh", "arctan"])
+    st.integers(0, 999),
+    st.integers(0, 6),
+    st.integers(1, 5),
+    st.sampled_from(list(ACTIVATIONS)),
+    st.sampled_from([0, 1, 20]),
+    st.sampled_from([1, 0.3]),
+    st.sampled_from([None, (3, 2)]),
 )
-def test_the_embedding_gives_the_residual_nets_outputs(seed, depth, width, activation):
-    net, inputs = random_net(seed, depth, width, 0.7, activation)
-    embedded, expected = (
-        paths.residual(net, inputs, seed % width),
-        net.outputs(inputs)[:, seed % width],
-    )
+def test_the_embedding_gives_the_residual_nets_outputs(
+    seed, depth, width, activation, hidden, step_size, head
+):
+    others = {"activation": activation, "hidden": hidden, "step_size": step_size, "head": head}
+    net, inputs = random_net(seed, depth if head else depth + 1, width, 0.4, **others)
+    output = seed % net.architecture.outputs
+    embedded, expected = paths.residual(net, inputs, output), net.outputs(inputs)[:, output]
     np.testing.assert_allclose(embedded.values[0][0], expected, rtol=0, atol=1e-12)
     doubled = paths.sampled_outputs(embedded, [weights[None] for weights in embedded.doubled])
     np.testing.assert_allclose(doubled[0], expected, rtol=0, atol=1e-12)
@@ -127,6 +134,8 @@ def plain_net(seed, activation):
 def test_small_nets_match_path_enumeration(seed):
     for net in (
         paths.residual(*random_net(seed)),
+        paths.residual(*random_net(seed, 2, 2, hidden=3, head=(3, 1), activation="relu")),
+        paths.residual(*random_net(seed, 1, 3, hidden=30)),
         plain_net(seed, "relu")[1],
         plain_net(seed, np.sin)[1],
     ):
@@ -215,7 +224,7 @@ def test_selection_breaks_ties_by_depth_and_then_order():
         (lambda _: paths.feed_forward([[[1]]], np.empty((0, 1))), "non-empty"),
         (lambda _: paths.feed_forward([[[1, 2]]], [[1]]), "1 columns"),
         (lambda _: paths.feed_forward([[[1]]], [[1]], np.cos), "zero at zero"),
-        (lambda _: paths.residual(Net(np.empty((0, 2, 3))), [[1, 2]]), "one layer"),
+        (lambda _: paths.residual(Net.zeros(Architecture(0, 2)), [[1, 2]]), "one layer"),
     ],
 )
 def test_bad_input_is_refused(call, cause):

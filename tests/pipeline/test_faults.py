@@ -39,7 +39,7 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         project.await_records(more_than=len(project.records()))
 
     def while_archiving():
-        wait_until(lambda: find(project, "stages archive"), "the archive is being written")
+        wait_until(lambda: find(project, "stage_process archive"), "the archive is being written")
 
     blows = [
         (while_starting, lambda run: os.killpg(run.pid, signal.SIGINT), True),
@@ -114,13 +114,13 @@ def test_a_case_that_keeps_failing_is_recorded_and_tried_again(project, tmp_path
 
 def test_a_damaged_store_file_is_set_aside_and_a_newer_one_refused(project):
     project.configure(sweep={"samples": 10, "depth": [2, 3]}).run_archive()
-    before, damaged = project.weights(), next((project.output / "store").glob("v1-*"))
+    before, damaged = project.weights(), next((project.output / "store").glob("v2-*"))
     damaged.write_bytes(damaged.read_bytes()[:-40])
     assert f"set aside as out/store/damaged/{damaged.name}" in project.run_archive()
     assert same_weights(project.weights(), before)
 
-    (project.output / "store/v2-1.zip").touch()
-    assert "store format version 2" in project.run_archive(succeeds=False)
+    (project.output / "store/v3-1.zip").touch()
+    assert "store format version 3" in project.run_archive(succeeds=False)
     assert (project.output / "archive.nc").exists()
 
 
@@ -144,10 +144,10 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
         disk = type(project.output)(f"/proc/{holder.pid}/root{project.output}")
         sweep = seeds(500)
         run = project.slowed().configure(sweep=sweep).start_archive()
-        wait_until(lambda: list(disk.glob("store/v1-*")), "results are stored")
+        wait_until(lambda: list(disk.glob("store/v2-*")), "results are stored")
         with suppress(OSError):
             (disk / "filler").write_bytes(bytes(2**22))
-        stored = {path: path.read_bytes() for path in disk.glob("store/v1-*")}
+        stored = {path: path.read_bytes() for path in disk.glob("store/v2-*")}
         assert re.search(
             "cannot write out/store/.*No space left", project.finish(run, succeeds=False)
         )
@@ -162,13 +162,13 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
     project.output.rmdir()
     (project.folder / "copy").rename(project.output)
     key, case = next(iter(study(sweep=sweep).cases.items()))
-    assert np.array_equal(project.weights()[key][:4], solve_case(case, {}).layers)
+    assert np.array_equal(project.weights()[key][:4], solve_case(case, {}).net.layers)
 
 
 def test_no_process_outlives_a_run_that_is_killed_while_drawing(project):
     project.configure(sweep={"samples": 10, "depth": [2, 3]}, figures={"max_cases": 2})
     run = project.start("run", "--cores", "2")
-    wait_until(lambda: len(find(project, "stages figures")) > 1, "the pool is drawing")
+    wait_until(lambda: len(find(project, "stage_process figures")) > 1, "the pool is drawing")
     run.kill()
     wait_until(lambda: not project.processes(), "every process has ended", 10)
     assert "Report: out/report.html" in project.call("run")

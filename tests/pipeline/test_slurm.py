@@ -27,7 +27,7 @@ def assert_as_if_solved_here(project, sweep):
     records, cases = project.records(), study(sweep=sweep).cases
     assert project.archive()["case"].values.tolist() == list(cases)
     for key in list(cases)[::10]:
-        assert np.array_equal(records[key].layers, solve_case(cases[key], {}).layers)
+        assert np.array_equal(records[key].net.layers, solve_case(cases[key], {}).net.layers)
 
 
 def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_project):

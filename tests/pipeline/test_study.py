@@ -69,7 +69,7 @@ def test_a_study_grows_shrinks_and_changes_without_repeating_work(project):
     ((key, weights),) = alone.items()
     assert np.array_equal(project.weights()[key][:3], weights[:3])
     for key, case in study(sweep=large).cases.items():
-        assert np.array_equal(project.records()[key].layers, solve_case(case, {}).layers)
+        assert np.array_equal(project.records()[key].net.layers, solve_case(case, {}).net.layers)
 
     text = project.configure(sweep=large, bounds={"epsilon": 0.5}).run_archive()
     assert stages_run(text) == {"bounds", "archive"}
@@ -159,7 +159,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     project = new_project("mes études à l'été", environment=environment).configure(sweep=sweep)
     project.run_archive("--cores", "3")
     for key, case in study(sweep=sweep).cases.items():
-        assert np.array_equal(project.records()[key].layers, solve_case(case, {}).layers)
+        assert np.array_equal(project.records()[key].net.layers, solve_case(case, {}).net.layers)
     assert len(list(cache.rglob("*.nbc"))) == 3
     assert not list(temporary.glob("depthbound*"))
 

@@ -131,7 +131,7 @@ def test_every_kind_of_figure_is_drawn(hostile):
         "sampling_error",
     } <= set(names)
     assert "how many seeds reached" in names["bounds_by_samples"]
-    assert len(sketches(hostile[0])) == len(names) == 10
+    assert len(sketches(hostile[0])) == len(names) == 11
 
 
 def test_a_single_case_and_a_wholly_failed_study_still_get_a_report(tmp_path):

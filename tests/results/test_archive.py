@@ -56,7 +56,7 @@ def test_the_archived_objective_is_the_formula_on_the_archived_weights(study):
 
 def test_plain_netcdf_reads_it_and_every_variable_has_a_long_name(study):
     with netCDF4.Dataset(study.encoding["source"]) as file:
-        assert file.format_version == 1
+        assert file.format_version == 2
         assert all(
             v.long_name for group in (file, *file.groups.values()) for v in group.variables.values()
         )
@@ -64,7 +64,7 @@ def test_plain_netcdf_reads_it_and_every_variable_has_a_long_name(study):
         assert group["state"].dims == ("case", "layer", "point", "feature")
         assert np.isnan(group["state"][0, 2]).all()
     assert set(study.data_vars) == set(schema.ROOT)
-    assert study["metric"].values.tolist() == ["training", "l2", "linf", "l1"]
+    assert study["metric"].values.tolist() == ["training", "l2", "linf", "worst", "mean", "l1"]
     assert study["objective"].groupby("depth").mean().size == 3
 
 
@@ -146,11 +146,11 @@ def test_a_rebuild_disturbs_no_open_reader(tmp_path):
 def test_newer_foreign_and_missing_files_are_refused(study, tmp_path):
     newer = shutil.copy(study.encoding["source"], tmp_path / "newer.nc")
     with netCDF4.Dataset(newer, "a") as file:
-        file.format_version = 2
+        file.format_version = 3
     xr.Dataset({"a": 1}).to_netcdf(tmp_path / "other.nc")
     (tmp_path / "text.nc").write_text("no")
     causes = {
-        "newer": "newer.nc has archive format version 2",
+        "newer": "newer.nc has archive format version 3",
         "other": "not a depthbound",
         "text": "cannot open",
         "none": "No such file",
@@ -165,3 +165,45 @@ def test_an_archive_of_format_one_opens_whole():
     assert to_frame(old)["depth"].tolist() == [1, 3]
     assert trajectory(old, old["case"][1])["state"].shape == (4, 4, 2)
     assert config_of(old).sweep[0].samples == [4]
+    assert set(old.data_vars) == set(schema.ROOT)
+    assert select(old, head="fixed", step_size=1)["weight_count"].values.tolist() == [6, 18]
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [
+        {"head": "learned", "depth": [0, 2], "width": 3, "hidden": 5, "terminal": "squared"},
+        {"head": "learned", "depth": 2, "width": 4, "hidden": 0, "step_size": 0.5},
+        {"depth": 2, "hidden": [1, 7], "activation": "relu", "solver": "adam"},
+    ],
+)
+def test_a_general_net_comes_back_whole_with_its_states(axes, tmp_path):
+    sweep = [{"samples": 9, "noise": 0.1, "effort": 0.1, **axes}, {"samples": 12, "depth": 3}]
+    archive = archive_of(tmp_path, sweep=sweep, paths={"draws": 2})
+    for row in list(to_frame(archive).itertuples())[:-1]:
+        arrays = {name: each.values for name, each in trajectory(archive, row.case).items()}
+        state = arrays["state"][0]
+        if row.head == "learned":
+            state = arrays["inputs"] @ arrays["embedding"].T + arrays["embedding_bias"]
+        for k in range(row.depth):
+            units = np.maximum(state @ arrays["weights"][k].T + arrays["bias"][k], 0)
+            state = state + row.step_size * (
+                units @ arrays["outer_weights"][k].T if row.hidden else units
+            )
+        np.testing.assert_allclose(arrays["state"][-1], state, atol=1e-12)
+        if row.head == "learned":
+            state = state @ arrays["readout"].T + arrays["readout_bias"]
+            np.testing.assert_allclose(arrays["outputs"][-1], state, atol=1e-12)
+        if row.terminal == "squared":
+            assert ((state - arrays["target"]) ** 2).sum() / 9 == pytest.approx(row.loss)
+        assert arrays["score_by_layer"][-1] == row.accuracy
+        assert arrays["test_score_by_layer"][-1] == row.test_accuracy
+        assert not any(np.isnan(array).any() for array in arrays.values())
+
+
+def test_the_archive_of_a_wide_learned_net_holds_no_states(tmp_path):
+    sweep = {"samples": 5000, "head": "learned", "width": 32, "depth": 4, "effort": 0.01}
+    archive = archive_of(tmp_path, sweep=sweep, **NO_FIGURES)
+    states = trajectory(archive, archive["case"][0])["state"]
+    assert states.shape == (5, 5000, 32)
+    assert (tmp_path / "archive.nc").stat().st_size < states.nbytes / 10

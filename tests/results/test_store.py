@@ -4,17 +4,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import study
 
 from depthbound import DepthboundError
 from depthbound.results import store
 from depthbound.results.record import Record
 from depthbound.results.store import Store
 from depthbound.study.case import Case
+from depthbound.training.solution import Status
 
 
 def record(seed, depth=2):
-    layers = np.random.default_rng(seed).normal(size=(depth, 2, 3))
-    return Record(Case(seed=seed, depth=depth, p_x=np.inf), layers, "converged", stationarity=1e-9)
+    parameters = np.random.default_rng(seed).normal(size=6 * depth)
+    return Record(
+        Case(seed=seed, depth=depth, p_x=np.inf), parameters, Status.CONVERGED, stationarity=1e-9
+    )
 
 
 def test_records_return_bit_for_bit(tmp_path):
@@ -25,12 +29,13 @@ def test_records_return_bit_for_bit(tmp_path):
 
 
 def test_a_solution_outranks_failures_before_and_after_it(tmp_path):
-    shelf, solved = Store(tmp_path), record(0)
+    planned = study(sweep={"depth": 2, "p_x": "inf"})
+    shelf, solved = Store(tmp_path), record(0)._replace(case=next(iter(planned.cases.values())))
     shelf.add([Record.failure(solved.case, "first")])
-    assert shelf.unsolved({solved.case.id: solved.case}) == [solved.case]
+    assert shelf.unsolved(planned) == [solved.case]
     shelf.add([solved])
     shelf.add([Record.failure(solved.case, "late")])
-    assert shelf.unsolved({solved.case.id: solved.case}) == []
+    assert shelf.unsolved(planned) == []
 
 
 def test_many_batches_make_few_files(tmp_path):
@@ -73,16 +78,28 @@ def test_a_full_disk_is_named_and_harms_nothing(tmp_path, monkeypatch):
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     Store(tmp_path).add([record(0)])
-    (tmp_path / "store/v2-1.anything").touch()
-    with pytest.raises(DepthboundError, match=r"v2-1\.anything has store format version 2"):
+    (tmp_path / "store/v3-1.anything").touch()
+    with pytest.raises(DepthboundError, match=r"v3-1\.anything has store format version 3"):
         Store(tmp_path).read()
 
 
 def test_a_store_of_format_one_opens_whole(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "formats/1/store", tmp_path / "store")
     records = Store(tmp_path).read()
-    assert [(found.case.depth, found.layers.shape) for found in records.values()] == [
+    assert [(found.case.depth, found.net.layers.shape) for found in records.values()] == [
         (1, (1, 2, 3)),
         (3, (3, 2, 3)),
     ]
     assert list(records) == [Case(samples=4, depth=depth).id for depth in (1, 3)]
+    assert not Store(tmp_path).unsolved(study(sweep={"samples": 4, "depth": [1, 3]}))
+
+
+def test_cases_share_a_solve_unless_their_seed_changes_the_data(tmp_path):
+    planned, shelf = study(sweep={"depth": 2, "noise": [0, 0.1], "seed": [1, 2]}), Store(tmp_path)
+    needed = shelf.unsolved(planned)
+    assert [(case.noise, case.seed) for case in needed] == [(0, 0), (0.1, 1), (0.1, 2)]
+    shelf.add([record(number)._replace(case=case) for number, case in enumerate(needed)])
+    records = shelf.records_of(planned)
+    assert {key: found.case for key, found in records.items()} == planned.cases
+    assert len({found.parameters.tobytes() for found in records.values()}) == 3
+    assert not shelf.unsolved(study(sweep={"depth": 2, "seed": [0, 7]}))

@@ -28,7 +28,15 @@ def load(tmp_path):
         ("sweep: [{}]\nbound: {}", ["bound", "Did you mean 'bounds'"]),
         ("sweep: [{}]\nbounds: {metrics: {q: {px: 1}}}", ["bounds.metrics.q.px", "p_x"]),
         ("sweep: [{depth: {form: 1, to: 3}}]", ["form", "Did you mean 'from'"]),
-        ("sweep: [{}, {depth: [3, 0]}]", ["sweep[1].depth", "got 0", "greater than or equal to 1"]),
+        ("sweep: [{}, {depth: [3, -1]}]", ["sweep[1].depth", "got -1", "or equal to 0"]),
+        ("sweep: [{}, {depth: [0, 3]}]", ["sweep[1]", "depth: 0 needs 'head: learned'"]),
+        ("sweep: [{terminal: cross_entropy}]", ["cross_entropy", "needs 'head: learned'"]),
+        ("sweep: [{solver: adam, terminal: absolute}]", ["squared or", "'ipopt' would take it"]),
+        ("sweep: [{solver: ipopt, activation: relu}]", ["tanh or arctan", "'native' would take"]),
+        ("sweep: [{activation: relu, p_x: 1}]", ["'native' needs s_x", "'ipopt' needs activation"]),
+        ("sweep: [{head: learned, activation: tanh, p_x: 1}]", ["p_u = 2 for cross_entropy"]),
+        ("sweep: [{step_size: 0}]", ["step_size", "got 0"]),
+        ("sweep: [{}]\nbounds: {metrics: {mean: {}}}", ["'mean' is built in"]),
         ("sweep: [{depth: 2.5}]", ["depth", "2.5", "integer"]),
         ("sweep: [{depth: true}]", ["depth", "true", "integer"]),
         ("sweep: [{q: -1e-3}]", ["q", "-0.001", "greater than"]),
@@ -39,7 +47,7 @@ def load(tmp_path):
         ("sweep: []", ["sweep", "at least 1"]),
         ("bounds: {}", ["sweep", "required"]),
         ("sweep:\n  - depth: 3\n    depth: 4", ["line 3", "'depth' is repeated"]),
-        ("sweep: [{activation: relu}]", ["relu", "'tanh' or 'arctan'"]),
+        ("sweep: [{activation: gelu}]", ["gelu", "'arctan' or 'relu'"]),
         ("sweep: [{dataset: iris}]", ["iris", "lang_witbrock"]),
         ("sweep: [{solver: native, p_x: inf}]", ["native", "p_x=inf"]),
         ("sweep: [{solver: native, terminal: exact}]", ["native", "terminal=exact"]),
@@ -54,7 +62,7 @@ def load(tmp_path):
         ),
         ("sweep: [{samples: 1e9}]", ["samples", "1000000"]),
         ("sweep: [{depth: 100, width: 100}]", ["1,010,000 weights", "100,000"]),
-        ("sweep: [{depth: 1000, samples: 1e6}]", ["state entries"]),
+        ("sweep: [{depth: 1000, samples: 1e6}]", ["output entries"]),
         ("sweep: [{}]\npaths: {paths: 9007199254740993}", ["paths.paths", "9007199254740992"]),
         ("sweep: [{}]\nbounds: {metrics: {l2: {}}}", ["'l2' is built in"]),
         ("sweep: [{}]\nfigures: {cases: {depth: 7}}", ["figures.cases", "no case"]),
@@ -115,7 +123,7 @@ def test_ids_never_change():
 
 
 def test_grids_and_cases_have_the_same_axes():
-    assert tuple(Grid.model_fields) == AXES
+    assert tuple(Grid.model_fields) == tuple(AXES)
 
 
 @pytest.mark.parametrize(
@@ -127,3 +135,14 @@ def test_shipped_configs_load_and_survive_the_archives_json(path):
     again = Config.model_validate_json(config.as_json())
     assert again == config
     assert again.figures.filters == config.figures.filters
+
+
+def test_the_defaults_follow_the_head(load):
+    fixed, learned = load("sweep: [{head: [fixed, learned], width: 2}]").cases.values()
+    assert fixed == Case()
+    assert (learned.hidden, learned.activation, learned.terminal, learned.solver) == (
+        4,
+        "relu",
+        "cross_entropy",
+        "adam",
+    )

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from harness import problem
 
+from depthbound.model.network import Net
+from depthbound.training.objective import Objective
 from depthbound.training.solvers import solve
 from depthbound.training.symbolic import ipopt, program
 from depthbound.training.symbolic.formulation import formulate
@@ -30,28 +32,28 @@ def test_an_epigraph_solve_finds_a_local_minimum_below_the_native_start(cost):
     # The third coordinate starts at exactly zero, where powers of norms have kinks.
     posed = with_cost(cost, samples=12, depth=4, width=3)
     solution = solve(posed, "ipopt")
-    found = posed.objective(solution.layers)
+    found = posed.objective(solution.net)
     assert solution.status == "converged"
-    assert found <= posed.objective(solve(problem(samples=12, depth=4, width=3)).layers)
-    nudges = np.random.default_rng(0).normal(0, 1e-4, (100, *posed.shape))
-    assert min(posed.objective(solution.layers + nudge) for nudge in nudges) > found * (1 - 1e-6)
+    assert found <= posed.objective(solve(problem(samples=12, depth=4, width=3)).net)
+    nearby = np.random.default_rng(0).normal(solution.net.parameters, 1e-4, (100, 48))
+    assert min(posed.objective(Net(posed.architecture, each)) for each in nearby) > found * (
+        1 - 1e-6
+    )
 
 
 @pytest.mark.parametrize("cost", COSTS, ids=str)
 def test_a_zero_net_is_a_valid_start(cost):
     posed = with_cost(cost, samples=4, depth=2)
-    solution = ipopt.solve_from(posed, np.zeros(posed.shape))
-    assert posed.objective(solution.layers) < posed.objective(np.zeros(posed.shape))
+    solution = ipopt.solve_from(posed, Net.zeros(posed.architecture))
+    assert posed.objective(solution.net) < posed.objective(Net.zeros(posed.architecture))
 
 
 def test_watching_few_samples_solves_the_whole_problem():
     posed = with_cost((1, 2, inf, 2), samples=120, depth=4)
     watched = solve(posed, "ipopt")
-    checked = ipopt.solve_from(posed, watched.layers, every_sample=True)
+    checked = ipopt.solve_from(posed, watched.net, every_sample=True)
     assert watched.status == "converged"
-    assert posed.objective(checked.layers) == pytest.approx(
-        posed.objective(watched.layers), rel=1e-6
-    )
+    assert posed.objective(checked.net) == pytest.approx(posed.objective(watched.net), rel=1e-6)
 
 
 def test_an_iteration_limit_is_not_converged(monkeypatch):
@@ -69,7 +71,7 @@ def test_an_acceptable_exit_is_not_converged(monkeypatch):
     monkeypatch.setitem(program.QUIET, "ipopt.acceptable_tol", 1e-1)
     solution = solve(problem(samples=20), "ipopt")
     assert (solution.status, solution.message) == (
-        "iteration_limit",
+        "acceptable",
         "IPOPT: Solved_To_Acceptable_Level",
     )
 
@@ -81,16 +83,16 @@ def test_gamma_star_matches_the_multipliers_of_plain_equalities():
 
     posed = problem(samples=6, depth=4, noise=0.2, terminal="exact")
     solution = solve(posed, "ipopt")
-    stages, weights = formulate(replace(posed, terminal="squared", loss_weight=0), solution.layers)
+    stages, weights = formulate(replace(posed, terminal="squared", loss_weight=0), solution.net)
     state = ca.DM(posed.inputs)
     for control in ca.vertsplit(weights, 6):
-        state = layer(posed, state, control)
+        state = layer(posed.architecture, state, control)
     nlp = {"x": weights, "f": stages.objective, "g": ca.vec(state - posed.targets)}
     found = ca.nlpsol("plain", "ipopt", nlp, program.QUIET)(
-        x0=solution.layers.ravel(), lbg=0, ubg=0
+        x0=solution.net.parameters, lbg=0, ubg=0
     )
     assert solution.status == "converged"
-    assert posed.objective(solution.layers) == pytest.approx(float(found["f"]), rel=1e-6)
+    assert posed.objective(solution.net) == pytest.approx(float(found["f"]), rel=1e-6)
     assert solution.gamma_star == pytest.approx(6 * np.abs(found["lam_g"].full()).max(), rel=1e-2)
 
 
@@ -100,8 +102,8 @@ def test_the_absolute_loss_is_an_exact_penalty_and_the_squared_one_is_not():
     absolute, squared = (
         problem(**axes, terminal=name, loss_weight=weight) for name in ("absolute", "squared")
     )
-    assert absolute.residual(solve(absolute, "ipopt").layers) < 1e-6
-    assert squared.residual(solve(squared).layers) > 1e-4
+    assert absolute.residual(solve(absolute, "ipopt").net) < 1e-6
+    assert squared.residual(solve(squared).net) > 1e-4
 
 
 @pytest.mark.parametrize(
@@ -111,4 +113,37 @@ def test_an_infeasible_case_is_a_result(axes):
     solution = solve(problem(**axes, terminal="exact"), "ipopt")
     assert solution.status == "infeasible"
     assert np.isnan(solution.gamma_star)
-    assert np.isfinite(solution.layers).all()
+    assert np.isfinite(solution.net.parameters).all()
+
+
+def test_an_exit_on_nan_is_no_iteration_limit():
+    posed = problem(samples=4, depth=2)
+    solution = ipopt.solve_smooth(posed, Net(posed.architecture, np.full(12, 1e200)))
+    assert (solution.status, solution.message) == ("stalled", "IPOPT: Invalid_Number_Detected")
+
+
+def test_stationarity_means_the_same_as_for_the_native_solver(monkeypatch):
+    monkeypatch.setattr(program, "ITERATIONS", 5)
+    posed = problem(samples=20)
+    solution = solve(posed, "ipopt")
+    objective, gradient = Objective(posed).value_and_gradient(solution.net)
+    assert solution.stationarity == pytest.approx(np.abs(gradient).max() / objective)
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [
+        {"terminal": "cross_entropy"},
+        {"terminal": "cross_entropy", "depth": 0},
+        {"terminal": "absolute", "depth": 0},
+        {"terminal": "squared", "p_x": inf, "s_u": 1},
+        {"terminal": "squared", "head": "fixed", "step_size": 0.5},
+    ],
+    ids=str,
+)
+def test_ipopt_takes_the_general_net_away_from_the_saddle_at_zero(axes):
+    general = {"head": "learned", "depth": 2, "width": 2, "hidden": 3, "activation": "tanh"}
+    posed = problem(**general | axes, samples=12, r=0.01, solver="ipopt")
+    solution = solve(posed, "ipopt")
+    assert solution.status == "converged"
+    assert posed.objective(solution.net) < 0.95 * posed.objective(Net.zeros(posed.architecture))

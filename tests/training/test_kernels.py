@@ -1,3 +1,5 @@
+from typing import NamedTuple
+
 import casadi as ca
 import numba
 import numpy as np
@@ -5,82 +7,156 @@ import pytest
 from harness import problem
 
 from depthbound.model.activations import ACTIVATIONS
-from depthbound.training.kernels.elementary import activate
-from depthbound.training.kernels.lanes import LANES, as_lanes, blocks
-from depthbound.training.objective import DENSE_LIMIT, Candidate, Objective
+from depthbound.model.architecture import Architecture
+from depthbound.model.costs import StageCost
+from depthbound.model.losses import LOSSES
+from depthbound.model.problem import Problem
+from depthbound.training.kernels.views import as_lanes, blocks
+from depthbound.training.minibatch import BATCH, Minibatches
+from depthbound.training.objective import Candidate, Objective
+from depthbound.training.optimisers import adam, bfgs, limited_bfgs
+from depthbound.training.search.tuning import DENSE_LIMIT
+from depthbound.training.solution import stationarity_of
+from depthbound.training.starts import random_net
 from depthbound.training.symbolic.formulation import formulate
+
+# Sizes on both sides of a tile of four rows
+SHAPES = [
+    Architecture(4, 2),
+    Architecture(3, 3, step_size=0.5),
+    Architecture(2, 9, step_size=1.5),
+    Architecture(3, 2, hidden=3),
+    Architecture(2, 5, hidden=11, step_size=0.3),
+    Architecture(0, 3, head=(2, 2)),
+    Architecture(2, 2, head=(5, 3)),
+    Architecture(3, 8, hidden=13, step_size=0.7, head=(9, 6)),
+]
+SMOOTH = [name for name, loss in LOSSES.items() if loss.is_smooth]
+
+
+def random_problem(shape, terminal, samples):
+    random, error = np.random.default_rng(shape.size), LOSSES[terminal].error
+    targets = random.normal(size=(samples, shape.outputs))
+    if not error.is_difference:
+        targets = error.class_targets(shape.outputs)[random.integers(shape.outputs, size=samples)]
+    inputs, cost = random.normal(size=(samples, shape.inputs)), StageCost(q=0.3, r=0.02)
+    return Problem(shape, inputs, targets, cost, 2.0, terminal), random_net(shape, 1, random)
 
 
 def relative_error(ours, theirs):
     return np.abs(ours - np.squeeze(theirs)).max() / np.abs(theirs).max()
 
 
-@pytest.mark.parametrize("width", [2, 3, 5])
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-@pytest.mark.parametrize("terminal", ["squared", "margin"])
-def test_objective_and_gradient_match_casadi(width, activation, terminal):
-    posed = problem(
-        samples=LANES + 9,
-        noise=0.2,
-        depth=4,
-        width=width,
-        activation=activation,
-        terminal=terminal,
-        q=0.3,
-        r=0.02,
+@pytest.mark.parametrize("terminal", SMOOTH)
+def test_objective_and_gradient_match_casadi(shape, activation, terminal):
+    posed, net = random_problem(shape._replace(activation=activation), terminal, 41)
+    program, weights = formulate(posed, net)
+    outputs = [program.objective, ca.gradient(program.objective, weights)]
+    expected = ca.Function("f", [weights], outputs)(net.parameters)
+    for ours, theirs in zip(Objective(posed).value_and_gradient(net), expected):
+        assert relative_error(ours, theirs.full()) < 1e-11
+    assert posed.objective(net) == pytest.approx(float(expected[0]), rel=1e-12)
+
+
+@numba.njit
+def estimate(function, point, gradient):
+    return adam.value_and_gradient(function, point, gradient)
+
+
+@pytest.mark.slow  # it compiles the kernels once more
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+@pytest.mark.parametrize(("activation", "terminal"), list(zip(ACTIVATIONS, SMOOTH)))
+def test_an_epoch_of_minibatches_adds_up_to_the_gradient(shape, activation, terminal):
+    posed, net = random_problem(shape._replace(activation=activation), terminal, 2 * BATCH)
+    queue = np.random.default_rng(0).permutation(2 * BATCH).reshape(2, -1)
+    function, gradients = (
+        Minibatches.of(posed)._replace(queue=queue),
+        np.zeros((2, shape.size), "f4"),
     )
-    layers = np.random.default_rng(width).normal(size=posed.shape)
-    program, weights = formulate(posed, layers)
-    gradient = ca.gradient(program.objective, weights)
-    expected = ca.Function("f", [weights], [program.objective, gradient])(layers.ravel())
-    for ours, theirs in zip(Objective(posed).value_and_gradient(layers), expected):
-        assert relative_error(ours, theirs.full()) < 1e-9
-    assert posed.objective(layers) == pytest.approx(float(expected[0]), rel=1e-12)
+    values = [estimate(function, net.parameters.astype("f4"), each) for each in gradients]
+    gamma = posed.loss_weight * posed.samples
+    for ours, exact in zip((values, gradients), Objective(posed).value_and_gradient(net)):
+        assert relative_error(gamma * np.mean(ours, axis=0), exact) < 1e-5
 
 
 def test_a_sample_that_counts_twice_equals_two_samples():
-    posed = problem(samples=10, depth=2)
-    layers = np.random.default_rng(0).normal(size=posed.shape)
-    twice = Objective(posed, np.array([3, 3, 7]), np.ones(3)).value_and_gradient(layers)
-    counted = Objective(posed, np.array([3, 7]), np.array([2.0, 1.0])).value_and_gradient(layers)
+    posed, net = random_problem(SHAPES[0], "squared", 10)
+    twice = Objective(posed, np.array([3, 3, 7]), np.ones(3)).value_and_gradient(net)
+    counted = Objective(posed, np.array([3, 7]), np.array([2.0, 1.0])).value_and_gradient(net)
     for left, right in zip(twice, counted):
         np.testing.assert_allclose(left, right, rtol=1e-12)
 
 
-@numba.njit
-def apply_activation(index, numbers):
-    lanes = as_lanes(numbers)
-    for block in range(len(lanes)):
-        lanes[block] = activate(index, lanes[block])[0]
+def on_lanes(function):
+    @numba.njit
+    def apply(numbers):
+        lanes = as_lanes(numbers)
+        for block in range(len(lanes)):
+            lanes[block] = function(lanes[block])
+
+    return apply
 
 
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
 @pytest.mark.parametrize(
-    ("index", "record"), list(enumerate(ACTIVATIONS.values())), ids=list(ACTIVATIONS)
+    ("function", "special"),
+    [
+        (np.tanh, [0, 1e-30, 1e30, -1e30, np.inf, -np.inf, np.nan]),
+        (np.arctan, [0, 1e-30, 1e30, -1e30, np.inf, -np.inf, np.nan]),
+        (np.exp, [0, 1e-30, np.nan]),
+        (np.log, [1, 2, 1e-30, 1e30]),
+    ],
 )
-def test_vector_activations_are_accurate_to_rounding(index, record):
-    random, numbers = np.random.default_rng(0), blocks(2000)
-    numbers[:] = random.normal(size=numbers.shape) * 10 ** random.uniform(-3, 2, numbers.shape)
-    numbers[0, :7] = [0, 1e-300, 1e300, -1e300, np.inf, -np.inf, np.nan]
-    expected = record.value(np, numbers)
-    apply_activation(index, numbers)
-    np.testing.assert_allclose(numbers, expected, rtol=2e-15)
-
-
-def test_the_kernels_use_vector_instructions():
-    apply_activation(0, blocks(1))
-    (assembly,) = apply_activation.inspect_asm().values()
-    assert any(packed in assembly for packed in ("divpd", "fdiv.2d", "fdiv\tv"))
-    assert "tanh@" not in assembly
+def test_elementary_functions_are_vectorised_and_accurate_to_rounding(function, special, precision):
+    random, numbers = np.random.default_rng(0), blocks(1000, precision=precision)
+    numbers[:] = random.uniform(-1, 1, numbers.shape) * 10 ** random.uniform(-3, 1.5, numbers.shape)
+    if function is np.log:
+        numbers[:] = np.abs(numbers)
+    numbers[0, : len(special)] = special
+    # exp magnifies the rounding of its argument
+    allowed = (
+        8 * np.finfo(precision).eps * (np.fmax(1, np.abs(numbers)) if function is np.exp else 1)
+    )
+    expected, apply = function(numbers.astype(float)), on_lanes(function)
+    apply(numbers)
+    assert np.isclose(numbers, expected, rtol=allowed, atol=0, equal_nan=True).all()
+    (assembly,) = apply.inspect_asm().values()
+    assert any(packed in assembly for packed in ("divpd", "divps", "fdiv.", "fdiv\tv"))
 
 
 @pytest.mark.parametrize(("depth", "width"), [(3, 2), (3, 7), (2, 30)])
 def test_each_descent_reaches_a_stationary_point(depth, width):
     posed = problem(samples=12, depth=depth, width=width, loss_weight=0.1, r=0.1)
-    objective, net = (
-        Objective(posed),
-        Candidate(np.random.default_rng(1).normal(0, 0.1, posed.shape)),
-    )
-    assert (net.layers.size > DENSE_LIMIT) == (width == 30)
-    objective.descend(net, posed.loss_weight, 3000, 1e-7)
-    assert objective.stationarity(net.layers) <= 1e-7
-    assert net.objective == pytest.approx(posed.objective(net.layers), rel=1e-12)
+    start = random_net(posed.architecture, 0.1, np.random.default_rng(1))
+    objective, candidate = Objective(posed), Candidate(start)
+    assert (posed.architecture.size > DENSE_LIMIT) == (width == 30)
+    objective.descend(candidate, posed.loss_weight, 3000, 1e-7)
+    assert stationarity_of(posed, *objective.value_and_gradient(candidate.net)) <= 1e-7
+    assert candidate.objective == pytest.approx(posed.objective(candidate.net), rel=1e-12)
+
+
+class Valley(NamedTuple):
+    """Rosenbrock's function, whose minimum is at (a, a²)."""
+
+    a: float
+
+    def value_and_gradient(self, point, gradient):
+        x, bend = point[0], point[1] - point[0] ** 2
+        gradient[0], gradient[1] = 2 * (x - self.a) - 400 * x * bend, 200 * bend
+        return (x - self.a) ** 2 + 100 * bend**2
+
+
+@pytest.mark.parametrize(
+    ("optimiser", "arguments"),
+    [
+        (bfgs.bfgs, (blocks(1, 2), blocks(bfgs.WORK_ROWS), 200, 1e-9)),
+        (limited_bfgs.limited_bfgs, (blocks(limited_bfgs.WORK_ROWS), 200, 1e-9)),
+        (adam.adam, (np.zeros((3, 2)), np.linspace(0.02, 0, 50_000), 0)),
+    ],
+)
+def test_an_optimiser_needs_no_net(optimiser, arguments):
+    point = np.array([-1.2, 1.0])
+    numba.njit(optimiser.py_func)(Valley(1.5), point, *arguments)
+    np.testing.assert_allclose(point, [1.5, 2.25], atol=1e-4)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from harness import ROOT, problem, study
 
-from depthbound.model.tasks import risk
+from depthbound.model.losses import risk
 from depthbound.study.loading import load_config
 from depthbound.training.solvers import solve
 from depthbound.training.symbolic.ipopt import solve_smooth
 
 
 def final_risk(posed, solution):
-    return risk(posed.errors(solution.layers)[-1])
+    return risk(posed.final_errors(solution.net))
 
 
 def geometric_mean(ratios):
@@ -26,7 +26,7 @@ def test_the_papers_cases_converge_close_to_the_best_known():
         )
         solution = solve(posed)
         assert (solution.status, final_risk(posed, solution)) == ("converged", 0)
-        ratios.append(posed.objective(solution.layers) / float(row["objective"]))
+        ratios.append(posed.objective(solution.net) / float(row["objective"]))
     assert len(ratios) == 20
     # Another CPU may reach other minima, so these margins are wider than the benchmark's.
     assert geometric_mean(ratios) < 1.05
@@ -39,7 +39,7 @@ def test_the_default_is_close_to_a_much_longer_search():
         [(35, 4), (90, 5), (140, 6), (330, 7), (60, 10), (210, 4)], 700
     ):
         posed = problem(samples=samples, depth=depth, noise=0.15, seed=seed)
-        usual, long = (posed.objective(solve(posed, effort=effort).layers) for effort in (1, 30))
+        usual, long = (posed.objective(solve(posed, effort=effort).net) for effort in (1, 30))
         ratios.append(usual / long)
     assert geometric_mean(ratios) < 1.05
     assert max(ratios) < 1.3
@@ -57,15 +57,13 @@ def test_the_default_is_close_to_a_much_longer_search():
 )
 def test_ipopt_cannot_improve_on_a_solution(axes):
     posed = problem(samples=50, noise=0.2, **axes)
-    layers = solve(posed).layers
-    assert posed.objective(solve_smooth(posed, layers).layers) > posed.objective(layers) * (
-        1 - 1e-6
-    )
+    net = solve(posed).net
+    assert posed.objective(solve_smooth(posed, net).net) > posed.objective(net) * (1 - 1e-6)
 
 
 def test_a_seed_repeats_bit_for_bit_and_another_differs():
     posed = problem(samples=150, noise=0.2, depth=6)
-    first, other, again = (solve(posed, seed=seed).layers for seed in (3, 4, 3))
+    first, other, again = (solve(posed, seed=seed).net.parameters for seed in (3, 4, 3))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
@@ -76,6 +74,9 @@ def test_a_seed_repeats_bit_for_bit_and_another_differs():
         {"samples": 20_000},
         {"depth": 30},
         {"width": 5},
+        {"hidden": 4, "depth": 3},
+        {"step_size": 0.5, "depth": 8},
+        {"head": "learned", "width": 2, "hidden": 2, "depth": 22, "activation": "tanh", "r": 1e-3},
         {"samples": 2, "depth": 3},
         {"turns": 2, "samples": 200, "depth": 8},
     ],
@@ -83,7 +84,7 @@ def test_a_seed_repeats_bit_for_bit_and_another_differs():
 def test_other_shapes_reach_zero_risk(axes):
     posed = problem(**axes)
     solution = solve(posed)
-    assert solution.layers.shape == posed.shape
+    assert solution.net.architecture == posed.architecture
     assert final_risk(posed, solution) == 0
 
 
@@ -93,6 +94,7 @@ def test_running_out_of_steps_is_not_converged():
     assert solution.stationarity > 1e-6
 
 
+@pytest.mark.slow
 def test_the_example_config_solves_lang_and_witbrocks_task():
     config = load_config([ROOT / "config/examples/lang_witbrock.yaml"])
     cases = study(sweep=config.sweep).cases.values()

@@ -3,87 +3,74 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isnan, nan
+from typing import Annotated
 
 import numpy as np
 
+from depthbound.analysis.metrics import Metric
 from depthbound.analysis.needed import depth_floor, first_layer
-from depthbound.analysis.turnpike import turnpike_bounds
+from depthbound.analysis.quantities import ByLayer
+from depthbound.analysis.turnpike import Turnpike, turnpike_of
 from depthbound.data.samples import Samples
-from depthbound.model.costs import StageCost
+from depthbound.model.losses import risk
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.model.tasks import accuracy, risk
+from depthbound.model.tasks import Classification, Task
 
 
 @dataclass(frozen=True)
-class DepthBounds:
+class DepthBounds(Turnpike):
     """Named as in the archive. The dictionaries are by metric, and NaN means "not reached"."""
 
-    objective: float
-    loss: float
-    risk: float
-    accuracy: float
-    test_accuracy: float
-    depth_floor: int
-    depth_witness: float
-    depth_accurate: float
-    test_accuracy_cropped: float
-    beta: float
-    rho: float
-    bound_exponential: float
-    paper_beta: float
-    paper_rho: float
-    paper_bound_exponential: float
-    bound_transfer: dict[str, float]
-    bound_certified: dict[str, float]
-    residual: dict[str, float]
-    layers_outside: dict[str, int]
-    stage_cost: np.ndarray
-    distance: np.ndarray
+    loss: Annotated[float, "terminal loss"]
+    risk: Annotated[float, "share of samples that end with an error of δ or more"]
+    accuracy: Annotated[float, "training accuracy"]
+    test_accuracy: Annotated[float, "test accuracy"]
+    score: Annotated[float, "training score: the accuracy, or R² for real values"]
+    test_score: Annotated[float, "test score"]
+    depth_floor: Annotated[int, "no shallower net has zero risk"]
+    depth_witness: Annotated[float, "first layer with zero risk"]
+    depth_accurate: Annotated[float, "first layer with the wanted training accuracy"]
+    test_accuracy_cropped: Annotated[float, "test accuracy of the net cropped at depth_accurate"]
+    score_by_layer: Annotated[ByLayer, "training score of the net cropped at layer k"]
+    test_score_by_layer: Annotated[ByLayer, "test score of the net cropped at layer k"]
+
+
+def _scores(task: Task, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.array([task.score(task.predict(layer), labels) for layer in outputs])
 
 
 def summarise(
     problem: Problem,
     net: Net,
+    task: Task,
     labels: np.ndarray,
     test: Samples | None,
-    metrics: Mapping[str, StageCost],
+    metrics: Mapping[str, Metric],
     epsilon: float,
     wanted_accuracy: float,
     feasible: bool,
 ) -> DepthBounds:
-    classes = labels.max() + 1
-    states = net.states(problem.inputs)
-    accuracies = accuracy(states, labels, classes)
-    errors = np.subtract(states, problem.targets, out=states)
-    risks = risk(errors)
-    depth_accurate = first_layer(accuracies >= wanted_accuracy)
-    test_accuracies = [nan] * len(states)
-    if test is not None:
-        test_accuracies = [float(accuracy(x, test.labels, classes)) for x in net.walk(test.inputs)]
-    bounds = turnpike_bounds(problem, net.layers, errors, metrics, epsilon, feasible)
+    outputs, unknown = net.outputs_by_layer(problem.inputs), np.full(net.depth + 1, nan)
+    scores = _scores(task, outputs, labels)
+    test_scores = _scores(task, net.outputs_by_layer(test.inputs), test.labels) if test else unknown
+    has_classes = isinstance(task, Classification)
+    accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
+    accurate = first_layer(accuracies >= wanted_accuracy)
+    trajectory = problem.trajectory(net, outputs)
+    risks = risk(trajectory.errors)
     return DepthBounds(
-        objective=float(bounds.stage_costs.sum()) + problem.penalty(errors[-1]),
-        loss=problem.loss(errors[-1]),
+        **vars(turnpike_of(trajectory, problem.cost, metrics, epsilon, feasible)),
+        loss=float(problem.loss.of(trajectory.errors[-1]).mean()),
         risk=float(risks[-1]),
         accuracy=float(accuracies[-1]),
-        test_accuracy=test_accuracies[-1],
-        depth_floor=depth_floor(errors[0], net.activation),
+        test_accuracy=float(test_accuracies[-1]),
+        score=float(scores[-1]),
+        test_score=float(test_scores[-1]),
+        depth_floor=depth_floor(trajectory.errors[0], net.architecture),
         depth_witness=first_layer(risks == 0),
-        depth_accurate=depth_accurate,
-        test_accuracy_cropped=nan
-        if isnan(depth_accurate)
-        else test_accuracies[int(depth_accurate)],
-        beta=bounds.envelope.beta,
-        rho=bounds.envelope.rho,
-        bound_exponential=bounds.bound_exponential,
-        paper_beta=bounds.paper_envelope.beta,
-        paper_rho=bounds.paper_envelope.rho,
-        paper_bound_exponential=bounds.paper_bound_exponential,
-        bound_transfer={name: m.bound_transfer for name, m in bounds.metrics.items()},
-        bound_certified={name: m.bound_certified for name, m in bounds.metrics.items()},
-        residual={name: m.residual for name, m in bounds.metrics.items()},
-        layers_outside={name: m.layers_outside for name, m in bounds.metrics.items()},
-        stage_cost=bounds.stage_costs,
-        distance=bounds.distances,
+        depth_accurate=accurate,
+        test_accuracy_cropped=nan if isnan(accurate) else float(test_accuracies[int(accurate)]),
+        score_by_layer=scores,
+        test_score_by_layer=test_scores,
     )

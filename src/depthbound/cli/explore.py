@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from depthbound.api.fit import Classifier
+from depthbound.api.fit import Predictor
+from depthbound.data.labels import Labelling
 from depthbound.data.samples import Scaling
 from depthbound.data.sheets import read_sheet
-from depthbound.data.spirals import SPIRAL_NAMES
 from depthbound.errors import DepthboundError
 from depthbound.report import markup
 from depthbound.report.tables import case_columns
 from depthbound.results import schema
+from depthbound.results.archived import ArchivedCase
 from depthbound.results.query import check_names, select, to_frame, varying
-from depthbound.results.read import net_of, open_archive, tables_of, trajectory
+from depthbound.results.read import open_archive, tables_of
 from depthbound.study.config import SheetConfig
 
 FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
@@ -33,7 +34,7 @@ HEADLINES = [
 
 def _choices(study: xr.Dataset, name: str, text: str) -> list:
     """5 or 5,10 or 2..8, with either end of a range optional."""
-    if name in schema.TEXT:  # a name may itself hold commas or dots
+    if schema.is_text(name):  # a name may itself hold commas or dots
         return [text] if name in study.variables and text in study[name].values else text.split(",")
     ranges = [part.split("..", 1) for part in text.strip("[]").split(",")]
     return [ends[0] if len(ends) == 1 else slice(*(end or None for end in ends)) for ends in ranges]
@@ -78,14 +79,14 @@ def only_case(study: xr.Dataset) -> str:
 
 def predict(study: xr.Dataset, table: Path, options: SheetConfig, crop: str | None) -> pd.DataFrame:
     """Each row's number in the file, and its class. `crop` names the depth to stop at."""
-    arrays = trajectory(study, only_case(study))
+    archived = ArchivedCase(study, only_case(study))
     depth = None if crop is None else study[crop].item()
     if depth is not None and isnan(depth):
         raise DepthboundError(
             f"this net has no {crop} to crop at; use it whole, or choose a deeper one"
         )
-    facts = tables_of(study).get(arrays["dataset"].item())
-    names = facts or SPIRAL_NAMES
+    facts = tables_of(study).get(archived.case.dataset)
+    names = archived.facts
     sheet = read_sheet(table, names["features"], options.dialect)
     is_bare_pair = (
         not facts
@@ -96,10 +97,11 @@ def predict(study: xr.Dataset, table: Path, options: SheetConfig, crop: str | No
     scaling = (
         Scaling(np.array(facts["mean"]), np.array(facts["scale"])) if facts else Scaling.identity(2)
     )
-    classifier = Classifier(net_of(arrays), np.array(names["classes"], object), scaling)
+    labelling = Labelling(np.array(names["classes"], object))
+    predictor = Predictor(archived.net, archived.task, labelling, scaling)
     return pd.DataFrame(
         {
             "row": sheet.lines,
-            "prediction": classifier.predict(sheet.numbers(columns, options.decimal), depth),
+            "prediction": predictor.predict(sheet.numbers(columns, options.decimal), depth),
         }
     )

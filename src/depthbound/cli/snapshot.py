@@ -16,7 +16,7 @@ def write_snapshot(study: Study, path: Path) -> int:
         raise DepthboundError(f"the snapshot's name should end in .nc, unlike {path}")
     if path.resolve() == (study.config.output / "archive.nc").resolve():
         raise DepthboundError(f"{path} is the workflow's own archive; choose another name")
-    records = Store(study.config.output).records_of(study.cases)
+    records = list(Store(study.config.output).records_of(study).values())
     if not records:
         raise DepthboundError(f"no case of this study is solved yet in {study.config.output}")
     write_archive(

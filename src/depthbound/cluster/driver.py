@@ -49,7 +49,7 @@ class Sweep:
 
     def _batches_well(self, case: Case) -> bool:
         """Not if its time is hard to predict, or if it may have killed a worker."""
-        return case.solver == "native" and not self._deaths[case]
+        return case.solver != "ipopt" and not self._deaths[case]
 
     def _next_batch(self) -> list[Case]:
         batch = [self._waiting.popleft()]

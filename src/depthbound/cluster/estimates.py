@@ -2,32 +2,49 @@
 
 from math import ceil, inf, log2
 
-from depthbound.model.costs import is_smooth
+from depthbound.model.losses import LOSSES
 from depthbound.study.case import Case
+from depthbound.training import schedule
+from depthbound.training.search.tuning import DENSE_LIMIT
 
 WORKER_BYTES = 2**28  # a worker with its libraries loaded
 
 
+def _adam_seconds(case: Case) -> float:
+    shape = case.architecture
+    per_sample = 4e-11 * shape.size + 1.5e-9 * (shape.inputs + (shape.depth + 1) * shape.outputs)
+    steps = schedule.step_count(shape, case.samples, case.effort)
+    return 1e-3 + steps * schedule.BATCH * (1e-8 + per_sample)
+
+
 def seconds(case: Case) -> float:
-    """CPU seconds on a recent core, within a factor of about five."""
-    weights, entries = case.weight_count, case.state_entries
+    """CPU seconds on a recent core, within a factor of about five, or two for Adam."""
+    if case.solver == "adam":
+        return _adam_seconds(case)
+    weights, entries = case.weight_count, _state_entries(case)
     search = 0.02 * (min(weights, 240) / 30) ** 1.3 + 3e-7 * entries
-    native = case.effort * (
-        search + min(3, (weights / 300) ** 2) + 8e-4 * weights * (weights > 1600)
-    )
+    finish = min(3, (weights / 300) ** 2) + 8e-4 * weights * (weights > DENSE_LIMIT)
+    native = case.effort * (search + finish)
     if case.solver == "native":
         return native
-    smooth = is_smooth(case.cost, case.terminal)
-    has_many_rows = case.p_x < 2 or case.terminal in ("absolute", "exact")
-    per_entry = 1e-3 if has_many_rows and not smooth else 2e-4 if case.p_x == inf else 1e-4
-    return native * (not smooth) + (0.05 + per_entry * entries) * (weights / 30) ** 2
+    has_many_rows = case.p_x < 2 or not LOSSES[case.terminal].is_smooth
+    per_entry = 1e-3 if has_many_rows else 2e-4 if case.p_x == inf else 1e-4
+    return native * (not case.is_smooth) + (0.05 + per_entry * entries) * (weights / 30) ** 2
+
+
+def _state_entries(case: Case) -> int:
+    return (case.depth + 1) * case.samples * case.architecture.units
 
 
 def memory(case: Case) -> int:
     """Peak bytes, as a power of two so that Ray has few kinds of task to schedule."""
-    need = 8 * 4 * case.state_entries + 8 * 80 * case.weight_count
-    if case.solver == "native" or not is_smooth(case.cost, case.terminal):
-        need += 8 * min(case.weight_count, 1600) ** 2 * ceil(6 * case.effort**0.5)
+    numbers = 4 * case.samples * case.input_count
+    if case.solver == "adam":
+        numbers += 6 * case.weight_count + 4 * case.samples * case.architecture.outputs
+    else:
+        numbers += 4 * case.output_entries + 80 * case.weight_count
+    if case.solver == "native" or not case.is_smooth:
+        numbers += min(case.weight_count, DENSE_LIMIT) ** 2 * ceil(6 * case.effort**0.5)
     if case.solver == "ipopt":  # CasADi's sweeps, and a row of the KKT matrix for each entry
-        need += 8 * case.state_entries * (200 + 20 * case.weight_count)
-    return 2 ** ceil(log2(WORKER_BYTES * 0.75 + need))
+        numbers += _state_entries(case) * (200 + 20 * case.weight_count)
+    return 2 ** ceil(log2(WORKER_BYTES * 0.75 + 8 * numbers))

@@ -23,7 +23,7 @@ def solve_missing(
 ) -> None:
     """`announce` learns of the cluster's folder before it exists, so that it can never be lost."""
     store = Store(study.config.output)
-    cases = store.unsolved(study.cases)
+    cases = store.unsolved(study)
     if not cases:
         return
     if study.config.ray.address:

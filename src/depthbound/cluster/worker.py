@@ -4,11 +4,9 @@ import os
 import socket
 import time
 
-import numpy as np
-
 from depthbound.results.record import Record
 from depthbound.study.case import Case
-from depthbound.study.posing import Tables, pose, training_samples
+from depthbound.study.posing import Tables, posed
 from depthbound.threads import one_thread
 from depthbound.training import solvers
 
@@ -17,18 +15,16 @@ BATCH_SECONDS = 1.0  # after which a worker hands back what it has, so that litt
 
 def solve_case(case: Case, tables: Tables) -> Record:
     try:
-        problem = pose(case, training_samples(case, tables))
+        problem = posed(case, tables).problem
         solvers.load(problem, case.solver)
         start = time.thread_time()
         found = solvers.solve(problem, case.solver, case.effort, case.search_seed)
         seconds = time.thread_time() - start
     except Exception as error:  # one bad case must not end the sweep
         return Record.failure(case, f"{type(error).__name__}: {error}")
-    if not np.isfinite(found.layers).all():
-        return Record.failure(case, "the solver's weights are not finite")
     node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
     numbers = float(found.stationarity), float(found.gamma_star), seconds
-    return Record(case, found.layers, found.status, found.message, *numbers, node=node)
+    return Record(case, found.net.parameters, found.status, found.message, *numbers, node=node)
 
 
 def solve_batch(cases: list[Case], tables: Tables) -> list[Record]:

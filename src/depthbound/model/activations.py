@@ -1,27 +1,40 @@
 """One record per activation. NumPy, CasADi and the Numba kernels all evaluate these formulas."""
 
 from collections.abc import Callable
-from math import pi
+from math import inf, pi
 from typing import Any, NamedTuple
 
 
 class Activation(NamedTuple):
-    """A 1-Lipschitz σ with σ(0) = 0, from arithmetic and the sqrt, tanh and arctan of `math`."""
+    """A 1-Lipschitz σ with σ(0) = 0.
 
-    value: Callable[[Any, Any], Any]  # σ from `math`, which is numpy or casadi, and z
-    slope: Callable[[Any, Any], Any]  # σ' from z and σ
-    reach: float  # sup |σ|
+    The formulas may use arithmetic, and the sqrt, exp, log, tanh, arctan, fabs, fmax, fmin and
+    sign of `math`, which is numpy or casadi.
+    """
+
+    value: Callable[[Any, Any], Any]  # σ from `math` and z
+    slope: Callable[[Any, Any, Any], Any]  # σ' from `math`, z and σ
+    reach: float = inf  # sup |σ|
+    is_odd_and_rising: bool = False
+    has_kinks: bool = False
 
 
 ACTIVATIONS = {
     "tanh": Activation(
         value=lambda math, z: math.tanh(z),
-        slope=lambda z, value: 1 - value * value,
+        slope=lambda math, z, value: 1 - value * value,
         reach=1.0,
+        is_odd_and_rising=True,
     ),
     "arctan": Activation(
         value=lambda math, z: math.arctan(z),
-        slope=lambda z, value: 1 / (1 + z * z),
+        slope=lambda math, z, value: 1 / (1 + z * z),
         reach=pi / 2,
+        is_odd_and_rising=True,
+    ),
+    "relu": Activation(
+        value=lambda math, z: math.fmax(z, 0),
+        slope=lambda math, z, value: math.sign(value),
+        has_kinks=True,
     ),
 }

@@ -1,18 +1,22 @@
-"""The stage cost π and the terminal losses."""
+"""The stage cost π, and the trajectories that it prices."""
 
-from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from depthbound.model.tasks import DELTA
 
-MARGIN = (0.9 * DELTA) ** 2
+class Trajectory(NamedTuple):
+    """All that a cost or a depth bound needs of a net on its training samples."""
+
+    errors: np.ndarray  # e of each sample, shaped (depth + 1, samples, entries)
+    controls: np.ndarray  # u_k, shaped (depth, weights of a block)
+    head: np.ndarray  # the weights outside the blocks
+    penalty: float  # γ·ℓ_f
 
 
 class StageCost(NamedTuple):
-    """ℓ = q·‖x - x̄‖_(p_x)^(s_x) + r·‖u‖_(p_u)^(s_u)."""
+    """ℓ = q·‖e‖_(p_x)^(s_x) + r·‖u‖_(p_u)^(s_u), where e stacks the errors of all samples."""
 
     s_x: float = 2.0
     s_u: float = 2.0
@@ -25,9 +29,23 @@ class StageCost(NamedTuple):
     def is_quadratic(self) -> bool:
         return self.s_x == self.s_u == self.p_x == self.p_u == 2
 
-    def by_layer(self, distances: np.ndarray, layers: np.ndarray) -> np.ndarray:
-        """ℓ_0 to ℓ_(N-1), given ‖x_k - x̄‖_(p_x) for k = 0..N."""
-        return self.q * distances[:-1] ** self.s_x + self.r * norms(layers, self.p_u) ** self.s_u
+    def distances(self, errors: np.ndarray) -> np.ndarray:
+        """‖e_k‖_(p_x) for each layer."""
+        return norms(errors, self.p_x)
+
+    def by_layer(self, distances: np.ndarray, controls: np.ndarray) -> np.ndarray:
+        """ℓ_0 to ℓ_(N-1), given the distances for k = 0..N."""
+        sizes = norms(controls[:, None], self.p_u)
+        return self.q * distances[:-1] ** self.s_x + self.r * sizes**self.s_u
+
+    def once(self, trajectory: Trajectory) -> float:
+        """What J holds beside the stage costs: γ·ℓ_f, and r·‖head‖²."""
+        return trajectory.penalty + self.r * float(np.square(trajectory.head).sum())
+
+    def total(self, trajectory: Trajectory) -> float:
+        """J."""
+        stages = self.by_layer(self.distances(trajectory.errors), trajectory.controls)
+        return float(stages.sum()) + self.once(trajectory)
 
 
 def norms(stack: np.ndarray, p: float) -> np.ndarray:
@@ -40,21 +58,3 @@ def norms(stack: np.ndarray, p: float) -> np.ndarray:
         return largest
     sizes /= np.where(largest > 0, largest, 1)[:, None, None]  # or a large p overflows
     return largest * (sizes**p).sum(axis=(1, 2)) ** (1 / p)
-
-
-def _squared(errors: np.ndarray) -> np.ndarray:
-    return (errors**2).sum(axis=-1)
-
-
-# Each sample's loss, from x_N - x̄. `exact` reports the squared loss, but J leaves it out.
-TERMINAL_LOSSES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "squared": _squared,
-    "margin": lambda errors: np.maximum(_squared(errors) - MARGIN, 0) ** 2,
-    "absolute": lambda errors: np.abs(errors).sum(axis=-1),
-    "exact": _squared,
-}
-
-
-def is_smooth(cost: StageCost, terminal: str) -> bool:
-    """Whether the problem needs no epigraphs or constraints, so that the native solver takes it."""
-    return cost.is_quadratic and terminal in ("squared", "margin")

@@ -1,29 +1,66 @@
-"""The residual net x_(k+1) = x_k + σ(A_k x_k + b_k) and its forward pass."""
+"""An architecture with its weights, and its forward pass."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.architecture import Architecture, Slot
+
+CHUNK_ENTRIES = 2**18  # units times samples that one pass holds, so that it stays in the cache
+
+
+def _matrices(vectors: np.ndarray, slot: Slot) -> np.ndarray:
+    shape = *vectors.shape[:-1], slot.rows, slot.columns
+    return vectors[..., slot.start : slot.stop].reshape(shape)
+
+
+def _affine(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return matrix[:, :-1] @ columns + matrix[:, -1:]
 
 
 @dataclass(frozen=True)
 class Net:
-    layers: np.ndarray  # [A_k, b_k], shaped (depth, width, width + 1)
-    activation: str = "tanh"
+    """Every matrix is a view of `parameters`, so writing to it changes the net."""
+
+    architecture: Architecture
+    parameters: np.ndarray
 
     @classmethod
-    def of(cls, weights: np.ndarray, bias: np.ndarray, activation: str = "tanh") -> "Net":
-        return cls(np.dstack([weights, bias]).astype(float), activation)
+    def zeros(cls, architecture: Architecture) -> "Net":
+        return cls(architecture, np.zeros(architecture.size))
+
+    @classmethod
+    def of(cls, weights: ArrayLike, bias: ArrayLike, activation: str = "tanh") -> "Net":
+        """The depth paper's net, from every A_k and b_k."""
+        layers = np.dstack([weights, bias]).astype(float)
+        return cls(Architecture(len(layers), layers.shape[1], activation), layers.ravel())
 
     @property
     def depth(self) -> int:
-        return self.layers.shape[0]
+        return self.architecture.depth
 
     @property
     def width(self) -> int:
-        return self.layers.shape[1]
+        return self.architecture.width
+
+    @property
+    def controls(self) -> np.ndarray:
+        """u_k, shaped (depth, weights of a block)."""
+        return _matrices(self.parameters, Slot(0, self.depth, self.architecture.layout.block))
+
+    @property
+    def head(self) -> np.ndarray:
+        """The entries of E, e, P and p: none, for a fixed head."""
+        return self.parameters[self.architecture.layout.embedding.start :]
+
+    @property
+    def layers(self) -> np.ndarray:
+        """[A_k, b_k], shaped (depth, units, width + 1)."""
+        return _matrices(self.controls, self.architecture.layout.inner)
 
     @property
     def weights(self) -> np.ndarray:
@@ -33,29 +70,59 @@ class Net:
     def bias(self) -> np.ndarray:
         return self.layers[:, :, -1]
 
-    def cropped(self, depth: int) -> "Net":
-        return Net(self.layers[:depth], self.activation)
+    @property
+    def outer(self) -> np.ndarray:
+        """W_k, shaped (depth, width, hidden)."""
+        return _matrices(self.controls, self.architecture.layout.outer)
 
-    def walk(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield x_0 to x_N, each shaped (samples, width)."""
-        sigma = ACTIVATIONS[self.activation].value
-        state = padded(inputs, self.width).T.copy()  # NumPy is quickest with samples innermost
-        yield state.T
-        for layer in self.layers:
-            state = state + sigma(np, layer[:, :-1] @ state + layer[:, -1:])
-            yield state.T
+    @property
+    def embedding(self) -> np.ndarray:
+        """[E, e]."""
+        return _matrices(self.parameters, self.architecture.layout.embedding)
+
+    @property
+    def readout(self) -> np.ndarray:
+        """[P, p]."""
+        return _matrices(self.parameters, self.architecture.layout.readout)
+
+    def cropped(self, depth: int) -> "Net":
+        parameters = np.concatenate([self.controls[:depth].ravel(), self.head])
+        return Net(self.architecture._replace(depth=depth), parameters)
+
+    def _walk(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield x_0 to x_N, shaped (width, samples): NumPy is quickest with samples innermost."""
+        shape = self.architecture
+        sigma = ACTIVATIONS[shape.activation].value
+        state = _affine(self.embedding, inputs.T) if shape.head else padded(inputs, self.width).T
+        yield state
+        for layer, outer in zip(self.layers, self.outer):
+            units = sigma(np, _affine(layer, state))
+            state = state + shape.step_size * (outer @ units if shape.hidden else units)
+            yield state
+
+    def _read(self, state: np.ndarray) -> np.ndarray:
+        return _affine(self.readout, state) if self.architecture.head else state
+
+    def _chunks(self, samples: int) -> Iterator[slice]:
+        step = max(256, CHUNK_ENTRIES // max(self.architecture.units, self.width))
+        return (slice(first, first + step) for first in range(0, samples, step))
 
     def states(self, inputs: np.ndarray) -> np.ndarray:
         """x_0 to x_N, shaped (depth + 1, samples, width)."""
-        states = np.empty((self.depth + 1, self.width, len(inputs))).transpose(0, 2, 1)
-        for k, state in enumerate(self.walk(inputs)):
-            states[k] = state
-        return states
+        return np.array(list(self._walk(inputs))).transpose(0, 2, 1)
+
+    def outputs_by_layer(self, inputs: np.ndarray) -> np.ndarray:
+        """y_0 to y_N, shaped (depth + 1, samples, outputs)."""
+        outputs = np.empty((self.depth + 1, self.architecture.outputs, len(inputs)))
+        for rows in self._chunks(len(inputs)):
+            for k, state in enumerate(self._walk(inputs[rows])):
+                outputs[k, :, rows] = self._read(state)
+        return outputs.transpose(0, 2, 1)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
-        for state in self.walk(inputs):
-            last = state
-        return last
+        """y_N, shaped (samples, outputs)."""
+        lasts = (deque(self._walk(inputs[rows]), 1).pop() for rows in self._chunks(len(inputs)))
+        return np.hstack([self._read(state) for state in lasts]).T
 
 
 def padded(points: np.ndarray, width: int) -> np.ndarray:

@@ -1,33 +1,52 @@
-"""Class targets, and how well states match them."""
+"""What a net is asked for: a class, or a real value."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-DELTA = 1.0  # δ, half the distance between any two targets
+from depthbound.model.losses import Error
 
 
-def least_width(features: int, classes: int) -> int:
-    return max(features, classes if classes > 2 else 1)
+class Classification(NamedTuple):
+    """Labels are indexes of classes."""
+
+    class_targets: np.ndarray  # (classes, outputs)
+
+    @property
+    def outputs(self) -> int:
+        return self.class_targets.shape[1]
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        return self.class_targets[labels]
+
+    def predict(self, outputs: np.ndarray) -> np.ndarray:
+        """The nearest target, which is the best aligned one, since all are equally long."""
+        return (outputs[:, : self.outputs] @ self.class_targets.T).argmax(axis=1)
+
+    def score(self, predictions: np.ndarray, labels: np.ndarray) -> float:
+        """The accuracy."""
+        return float(np.mean(predictions == labels))
 
 
-def class_targets(classes: int, width: int) -> np.ndarray:
-    """One row per class: ±e_1 for two classes, √2·e_k for more."""
-    if classes == 2:
-        return np.outer([1.0, -1.0], np.eye(1, width))
-    return np.sqrt(2) * np.eye(classes, width)
+class Regression(NamedTuple):
+    """Labels are standardised values."""
+
+    outputs: int = 1
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        return labels[:, None]
+
+    def predict(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs[:, 0]
+
+    def score(self, predictions: np.ndarray, labels: np.ndarray) -> float:
+        """R², or NaN where the labels are all equal."""
+        return float(1 - np.mean((predictions - labels) ** 2) / (labels.var() or np.nan))
 
 
-def classify(states: np.ndarray, classes: int) -> np.ndarray:
-    """The index of each state's nearest target."""
-    if classes == 2:
-        return (states[..., 0] < 0).astype(int)
-    return states[..., :classes].argmax(axis=-1)
+Task = Classification | Regression
 
 
-def accuracy(states: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
-    """The share of samples whose nearest target is their own."""
-    return (classify(states, classes) == labels).mean(axis=-1)
-
-
-def risk(errors: np.ndarray) -> np.ndarray:
-    """The share of samples at distance δ or more from their target, given x - x̄."""
-    return (np.einsum("...i,...i", errors, errors) >= DELTA**2).mean(axis=-1)
+def task_for(classes: int, error: Error) -> Task:
+    """No classes mean real values."""
+    return Classification(error.class_targets(classes)) if classes else Regression()

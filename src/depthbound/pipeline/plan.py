@@ -5,10 +5,8 @@ So exactly the right stages run again, even without Snakemake's own records.
 
 import json
 import os
-import pickle
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from depthbound.files import replacing
 from depthbound.study.case import digest
@@ -102,11 +100,3 @@ class Plan:
         for file, text in texts.items():
             with replacing(file) as path:
                 path.write_text(text, "utf-8")
-
-    def save(self, stage: str, value: Any) -> None:
-        with replacing(self.file(stage)) as path, path.open("wb") as file:
-            pickle.dump(value, file)
-
-    def load(self, stage: str) -> Any:
-        with self.file(stage).open("rb") as file:
-            return pickle.load(file)

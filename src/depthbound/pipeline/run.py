@@ -17,6 +17,7 @@ from snakemake.logging import logger
 
 from depthbound.data.tables import conflict_notice
 from depthbound.errors import DepthboundError, message_of
+from depthbound.pipeline import stages
 from depthbound.pipeline.loading import load_study
 from depthbound.pipeline.locks import Locks
 from depthbound.pipeline.plan import Plan
@@ -78,7 +79,7 @@ class Run:
         )
         if not looking:
             self._lock = Locks(Plan.work_in(self._study.config.output)).claim_run()
-        unsolved = store.unsolved(self._study.cases)
+        unsolved = store.unsolved(self._study)
         logger.info(f"{len(unsolved):,} of {len(self._study.cases):,} cases to solve")
         for name, table in self._study.tables.items():
             if table.conflicts:
@@ -122,13 +123,13 @@ class Run:
     def freeze_datasets(self) -> None:
         study = self._study if self._workflow.is_main_process else self._read_study()
         try:
-            self.plan.save("datasets", (study.tables, study.cases))
+            stages.datasets(study, self.plan.file("datasets"))
         except DepthboundError as error:
             raise WorkflowError(str(error)) from None
 
     def stage(self, name: str, log: Any, threads: int = 1) -> None:
         """Run a stage in a process of its own, which stops when the pipe to it closes."""
-        command = [str(PYTHON), "-P", "-m", "depthbound.pipeline.stages"]
+        command = [str(PYTHON), "-P", "-m", "depthbound.pipeline.stage_process"]
         command += [name, str(log), str(threads), self._job]
         environment = os.environ | ONE_THREAD
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:

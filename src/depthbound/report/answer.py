@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from depthbound.report.markup import cell, number
+from depthbound.study.case import AXES, Case
 
-TASK = ["dataset", "samples", "noise", "turns", "width", "activation"]  # its seeds are pooled
-SAME_NET_CLASS = ["data_id", "width", "activation"]
+TASK = [name for name, axis in AXES.items() if not axis.pooled]
+NET_CLASS = [name for name in TASK if not AXES[name].of_data]
+SAME_NET_CLASS = ["data_id", *NET_CLASS]
 
 
 def _best_by_data(frame: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -50,6 +52,7 @@ def _tightest(frame: pd.DataFrame, kind: str, metrics: list[str]) -> pd.DataFram
 def depth_answer(frame: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
     """One row per task. Its floor holds for every seed, and its witness for all that have one."""
     tasks = frame.groupby(TASK)
+    metrics = [name for name in metrics if name != "mean"]  # which says nothing of the worst sample
     witness, accurate = (
         _enough_for_every_seed(frame, name) for name in ("depth_witness", "depth_accurate")
     )
@@ -68,9 +71,7 @@ def depth_answer(frame: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
     )
     for kind, in_metrics in {"exponential": [], "transfer": metrics, "certified": metrics}.items():
         answer = answer.join(_tightest(frame, kind, in_metrics))
-    return answer.reset_index().sort_values(
-        ["dataset", "turns", "noise", "width", "activation", "samples"]
-    )
+    return answer.reset_index().sort_values(["dataset", "turns", "noise", *NET_CLASS, "samples"])
 
 
 def _layers(count: float) -> str:
@@ -91,7 +92,10 @@ def _verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
     necessary, seeds = f"needs at least {_layers(floor)}", _seeds(row.witness_seeds, row.seeds)
     if isnan(witness):
-        return f"{necessary}, and no net up to depth {row.deepest} reached zero risk"
+        missed = f"no net up to depth {row.deepest} reached zero risk"
+        return f"{necessary}, and {missed}" if floor else f"has no answer, because {missed}"
+    if not floor and witness:
+        return f"reaches zero risk with {_layers(witness)}{seeds}"
     if floor == witness:
         return f"needs exactly {_layers(floor)}{seeds}"
     return f"{necessary}, and {_layers(witness)} {'suffices' if witness == 1 else 'suffice'}{seeds}"
@@ -115,11 +119,8 @@ def _table_verdict(row: Any, wanted: float) -> str:
 def sentences(answer: pd.DataFrame, tables: Collection[str], wanted_accuracy: float) -> list[str]:
     """One for each task, or for several that differ only in their number of samples."""
     shown = [axis for axis in TASK[2:] if answer.groupby("dataset")[axis].nunique().max() > 1]
-    shown += [
-        axis
-        for axis, usual in (("noise", 0), ("turns", 1))
-        if axis not in shown and (answer[axis] != usual).any()
-    ]
+    unusual = [a for a in TASK[2:] if (answer[a] != Case._field_defaults[a]).any()]
+    shown += [axis for axis in unusual if axis not in (*shown, "width", "activation")]
     sizes: dict[tuple[str, str, str], list[int]] = {}
     for row in answer.itertuples():
         if isnan(row.depth_floor):

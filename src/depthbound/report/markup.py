@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from depthbound.training.solution import Status
+
 NOT_REACHED = "not reached"
 
 # Results that are NaN when a net misses a premise; any other NaN does not apply.
-_REACHABLE = re.compile(
-    r"(paper_|ours_)?bound_(exponential|l2|linf|transfer|certified).*|depth_(witness|accurate)"
-)
+_REACHABLE = re.compile(r"(paper_|ours_)?bound_.*|depth_(witness|accurate)")
 _LATEX = str.maketrans(
     {
         **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -48,7 +48,7 @@ def cell(value: Any, missing: str = "–") -> str:
 
 def as_text(frame: pd.DataFrame) -> list[list[str]]:
     """The rows, rounded for reading."""
-    failed = frame["status"] == "failed" if "status" in frame else [False] * len(frame)
+    failed = frame["status"] == Status.FAILED if "status" in frame else [False] * len(frame)
     columns = []
     for name, values in frame.items():
         missing = NOT_REACHED if _REACHABLE.fullmatch(name) else "–"

@@ -19,6 +19,7 @@ from depthbound.results.query import to_frame
 from depthbound.results.read import config_of, tables_of
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import Config
+from depthbound.training.solution import Status
 
 POOL_ABOVE = 300  # cases
 SHOWN_ROWS = 100  # until the reader asks for all; hidden rows cost the browser no layout
@@ -28,7 +29,7 @@ SHOWN_SENTENCES = 12
 def _pooled(cases: pd.DataFrame) -> Captioned:
     keys = [name for name in cases if name in AXES and name not in SEED_AXES]
     results = [name for name in cases if name not in (*AXES, "case", "status")]
-    failed = cases["status"] == "failed"
+    failed = cases["status"] == Status.FAILED
     reachable = [name for name in results if name.startswith(("bound_", "depth_"))]
     values = cases.fillna(dict.fromkeys(reachable, np.inf)).assign(
         failed=failed, reached=cases["depth_witness"].notna()

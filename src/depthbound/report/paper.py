@@ -8,18 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from depthbound.model.costs import StageCost
 from depthbound.results.query import varying
+from depthbound.study.case import AXES, SEED_AXES, Case
+from depthbound.training.solution import Status
 
-SETTING = {
-    "dataset": "spiral",
-    "turns": 1,
-    "width": 2,
-    "activation": "tanh",
-    "loss_weight": 100,
-    "terminal": "squared",
-}
-SETTING |= StageCost()._asdict()
+# The usual value of an axis is the paper's.
+_FREE = {*SEED_AXES, "samples", "noise", "depth", "solver", "effort"}
+SETTING = {name: Case._field_defaults[name] for name in AXES if name not in _FREE}
 ROW = ["noise", "depth", "samples"]
 
 # The paper's columns, and ours that mean the same
@@ -43,5 +38,5 @@ def comparison(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     matches = matches.drop_duplicates([*ROW, "solver", "effort"])
     matches = matches.rename(columns={ours: f"ours_{name}" for name, ours in COLUMNS.items()})
     pairs = [f"{source}_{name}" for name in COLUMNS for source in ("ours", "printed")]
-    status = ["status"] * bool((matches["status"] != "converged").any())
+    status = ["status"] * bool((matches["status"] != Status.CONVERGED).any())
     return matches[[*ROW, *varying(matches, ["solver", "effort"]), *status, *pairs]]

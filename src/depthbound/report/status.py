@@ -12,8 +12,8 @@ LISTED_FAILURES = 10
 
 def describe_status(study: Study) -> str:
     store = Store(study.config.output)
-    stored = store.read()
-    records = [stored[key] for key in study.cases if key in stored]
+    stored = store.records_of(study)
+    records = list(stored.values())
     solved = [record for record in records if not record.failed]
     failed = [record for record in records if record.failed]
     pending = [case for key, case in study.cases.items() if key not in stored]
@@ -28,7 +28,7 @@ def describe_status(study: Study) -> str:
         f"pending: {len(pending):,}",
         *(f"damaged: {path}; the next run sets it aside" for path in store.damaged),
     ]
-    if rest := pending + [record.case for record in failed]:
+    if rest := set(map(study.solved_as, pending + [record.case for record in failed])):
         # One second of prior keeps a few odd cases from deciding the pace.
         pace = (1 + sum(r.cpu_seconds for r in solved)) / (
             1 + sum(estimates.seconds(r.case) for r in solved)

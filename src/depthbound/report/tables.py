@@ -11,7 +11,8 @@ from depthbound.report.answer import depth_answer
 from depthbound.report.folder import indexed
 from depthbound.results.query import to_frame, varying
 from depthbound.results.read import config_of
-from depthbound.study.case import AXES
+from depthbound.study.case import AXES, Case
+from depthbound.training.solution import Status
 
 _SYMBOLS = {
     "beta": "β",
@@ -52,7 +53,8 @@ def case_columns(frame: pd.DataFrame) -> list[str]:
 def _answer(frame: pd.DataFrame, metrics: list[str]) -> Captioned:
     answer = depth_answer(frame, metrics)
     dropped = ["deepest", "best_accuracy", "accurate_seeds"]
-    dropped += ["turns"] * bool((answer["turns"] == 1).all())
+    optional = ("turns", "head", "hidden", "step_size")
+    dropped += [axis for axis in optional if (answer[axis] == Case._field_defaults[axis]).all()]
     dropped += ["seeds", "witness_seeds"] * bool((answer["seeds"] == 1).all())
     return Captioned(
         "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
@@ -125,7 +127,7 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
             rivals[["data_id", *keys, *scores]],
         ),
         "failures": Captioned(
-            "Cases that failed.", frame.loc[frame["status"] == "failed", [*keys, "message"]]
+            "Cases that failed.", frame.loc[frame["status"] == Status.FAILED, [*keys, "message"]]
         ),
     }
     return {name: table for name, table in tables.items() if len(table.frame)}

@@ -3,8 +3,9 @@
 from depthbound.analysis.summary import summarise
 from depthbound.results.columns import Columns
 from depthbound.results.record import Record
-from depthbound.study.posing import held_out_samples, pose, training_samples
+from depthbound.study.posing import held_out_samples, posed
 from depthbound.study.study import Study
+from depthbound.training.solution import Status
 
 
 def measure_bounds(study: Study, records: list[Record]) -> Columns:
@@ -13,16 +14,17 @@ def measure_bounds(study: Study, records: list[Record]) -> Columns:
         if record.failed:
             continue
         case = record.case
-        samples = training_samples(case, study.tables)
+        problem, task, labels = posed(case, study.tables)
         bounds = summarise(
-            pose(case, samples),
+            problem,
             record.net,
-            samples.labels,
+            task,
+            labels,
             held_out_samples(case, study.tables),
-            settings.costs(case.cost),
+            settings.metrics_for(case.cost),
             settings.epsilon,
             settings.accuracy,
-            feasible=record.status != "infeasible",
+            feasible=record.status != Status.INFEASIBLE,
         )
         columns.put(index, vars(bounds))
     return columns

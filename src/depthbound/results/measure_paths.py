@@ -1,6 +1,7 @@
 """The paths stage: each stored net's path quantities, the selection, and the samplers' errors."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import islice, zip_longest
 from math import ceil
 from typing import Any
@@ -9,26 +10,35 @@ import numpy as np
 
 from depthbound.analysis.paths import covers, embedding, norms, samplers
 from depthbound.analysis.paths.samplers import SAMPLERS, STATISTICS
+from depthbound.results import schema
 from depthbound.results.columns import Columns
 from depthbound.results.record import Record
-from depthbound.study.posing import data_id, pose, training_samples
+from depthbound.study.posing import data_id, posed, training_samples
 from depthbound.study.study import Study
 
+WIDE_INPUTS = 2000  # at most, on which V is measured for a learned head, whose layers are wide
 SAMPLED_INPUTS = 1000  # at most, on which a sampled net's error and its bound are measured
 SAMPLED_WEIGHTS = 2000  # above which a net takes so long to sample that it must be asked for
 
 
 def _measure(study: Study, record: Record) -> dict[str, Any]:
     settings = study.config.paths
-    problem = pose(record.case, training_samples(record.case, study.tables))
+    problem = posed(record.case, study.tables).problem
+    rows = slice(None, None, ceil(problem.samples / WIDE_INPUTS) if record.case.is_learned else 1)
+    problem = replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
     net = embedding.residual(record.net, problem.inputs)
     variation = norms.variation(net)
-    covering = covers.covering(net, variation.log10_variation, settings.paths, settings.epsilon)
-    squared_error = np.mean((net.values[0][0] - problem.targets[:, 0]) ** 2)
+    covering = covers.covering(
+        net, variation.log10_variation, settings.paths, settings.epsilon, record.case.samples
+    )
+    if problem.loss.error.is_difference:
+        squared_error = np.mean((net.values[0][0] - problem.targets[:, 0]) ** 2)
+    else:
+        squared_error = np.mean(problem.final_errors(record.net) ** 2)
     score = covers.log10_score(squared_error, covering.log10_risk_rate)
     results = variation._asdict() | covering._asdict()
-    del results["log10_terms"]
-    return results | {"squared_error": squared_error, "log10_score": score, "selected": 0}
+    results |= covers.Selection(squared_error, score)._asdict()
+    return {name: results[name] for name in schema.PATHS}
 
 
 def _spread_over_depths(records: list[Record], count: int) -> list[Record]:

@@ -116,7 +116,7 @@ def varying(frame: pd.DataFrame, axes: Iterable[str] = AXES) -> list[str]:
 
 def cube(study: xr.Dataset, *axes: str) -> xr.Dataset:
     """These axes as dimensions in place of `case`, with NaN where the grid has holes."""
-    check_names(axes, AXES)
+    check_names(axes, list(AXES))
     if not axes or len(set(axes)) < len(axes):
         raise DepthboundError(
             f"name one or more different axes, such as {varying(to_frame(study))}"

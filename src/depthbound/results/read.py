@@ -8,9 +8,27 @@ import numpy as np
 import xarray as xr
 
 from depthbound.errors import DepthboundError
-from depthbound.model.network import Net
 from depthbound.results import schema
-from depthbound.study.config import Config
+from depthbound.study.case import AXES, Case
+from depthbound.study.config import ARCHIVED, Config
+
+
+def _from_format_1(study: xr.Dataset) -> xr.Dataset:
+    """Add the axes and the results that format 1 lacks. Its nets are all the paper's."""
+    count, depth, width = study.sizes["case"], study["depth"].values, study["width"].values
+    for name in AXES.keys() - study.coords.keys():
+        study.coords[name] = "case", np.full(count, Case._field_defaults[name])
+    known = {
+        "score": study["accuracy"].values,
+        "test_score": study["test_accuracy"].values,
+        "weight_count": depth * width * (width + 1),
+        **dict.fromkeys(("input_count", "output_count"), np.zeros(count, int)),
+    }
+    for name, quantity in schema.ROOT.items():
+        if name not in study:
+            values = known.get(name, np.full(count, np.nan))
+            study[name] = "case", values, {"long_name": quantity.meaning}
+    return study
 
 
 def open_archive(path: str | PathLike) -> xr.Dataset:
@@ -29,7 +47,7 @@ def open_archive(path: str | PathLike) -> xr.Dataset:
                     f"{file} has archive format version {found}, but this depthbound reads up to "
                     f"version {schema.FORMAT_VERSION}; upgrade it"
                 )
-            return opened.load()
+            return _from_format_1(opened.load()) if found == 1 else opened.load()
     except OSError as error:
         raise DepthboundError(
             f"cannot open the archive {file}: {error.strerror or error}"
@@ -37,7 +55,7 @@ def open_archive(path: str | PathLike) -> xr.Dataset:
 
 
 def config_of(study: xr.Dataset) -> Config:
-    return Config.model_validate_json(study.attrs["config"])
+    return Config.model_validate_json(study.attrs["config"], context=ARCHIVED)
 
 
 def tables_of(study: xr.Dataset) -> dict[str, dict]:
@@ -52,38 +70,3 @@ def open_group(study: xr.Dataset, group: str) -> xr.Dataset:
             "this needs a dataset from open_archive or select, which knows its file"
         )
     return xr.open_dataset(study.encoding["source"], group=group, engine="netcdf4")
-
-
-def read_trajectory(group: xr.Dataset, case: xr.Dataset, names: list[str]) -> xr.Dataset:
-    """These variables of one case from the open group, without their padding."""
-    key, width = case["case"].item(), slice(int(case["width"]))
-    if key not in group.indexes["case"]:
-        raise DepthboundError(f"the archive was rebuilt without case {key}; open it again")
-    extents = {"layer": slice(int(case["depth"]) + 1), "point": slice(int(case["samples"]))}
-    extents |= dict.fromkeys(("row", "column", "feature"), width)
-    return group[names].sel(case=key).isel(extents, missing_dims="ignore").load()
-
-
-def trajectory(study: xr.Dataset, case_id: str | xr.DataArray) -> xr.Dataset:
-    """One case's arrays, without padding.
-
-    `state` and `distance` run over `layer` 0..N. `weights`, `bias` and `stage_cost` have N entries,
-    so they run over `step`.
-    """
-    key = str(np.asarray(case_id).item())
-    if key not in study.indexes["case"]:
-        raise DepthboundError(f"there is no case {key!r}; the ids are in the coordinate 'case'")
-    case = study.sel(case=key)
-    if case["status"] == "failed":
-        raise DepthboundError(f"case {key} failed and has no net: {case['message'].item()}")
-    with open_group(study, "trajectories") as group:
-        arrays = read_trajectory(group, case, list(schema.TRAJECTORIES))
-    for name in ("weights", "bias", "stage_cost"):
-        arrays[name] = arrays[name].isel(layer=slice(-1)).rename(layer="step")
-    scalars = {name: value.variable for name, value in case.coords.items() if not value.dims}
-    return arrays.assign_coords(scalars)
-
-
-def net_of(arrays: xr.Dataset) -> Net:
-    """The net in a `trajectory`."""
-    return Net.of(arrays["weights"].values, arrays["bias"].values, arrays["activation"].item())

@@ -1,35 +1,36 @@
 """One solved case."""
 
 from math import nan
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from depthbound.model.network import Net
 from depthbound.study.case import Case
+from depthbound.training.solution import Status
 from depthbound.version import __version__
 
 
 class Record(NamedTuple):
     case: Case
-    layers: np.ndarray | None  # None if the case failed
-    status: str
-    message: str = ""
-    stationarity: float = nan
-    gamma_star: float = nan
-    cpu_seconds: float = nan
-    solver_version: str = __version__
-    node: str = ""
+    parameters: np.ndarray | None = None  # of its net, unless the case failed
+    status: Annotated[Status, ", ".join(Status)] = Status.FAILED
+    message: Annotated[str, "the solver's remark, or why the case failed"] = ""
+    stationarity: Annotated[float, "largest gradient entry over J, or IPOPT's KKT error"] = nan
+    gamma_star: Annotated[float, "γ*, above which the absolute loss is an exact penalty"] = nan
+    cpu_seconds: Annotated[float, "CPU time of the whole solve, without compilation"] = nan
+    solver_version: Annotated[str, "depthbound version that solved the case"] = __version__
+    node: Annotated[str, "machine that solved the case"] = ""
 
     @classmethod
     def failure(cls, case: Case, message: str) -> "Record":
-        return cls(case, None, "failed", message)
+        return cls(case, message=message)
 
     @property
     def failed(self) -> bool:
-        return self.layers is None
+        return self.status == Status.FAILED
 
     @property
     def net(self) -> Net:
-        assert self.layers is not None
-        return Net(self.layers, self.case.activation)
+        assert self.parameters is not None
+        return Net(self.case.architecture, self.parameters)

@@ -1,14 +1,14 @@
 """Every finished solve, in checksummed batch files that are written once and never changed.
 
 A file is a zip of `records.json` (parameters, status and provenance) and `weights.f64` (all nets'
-layers in that order, as little-endian doubles). Its name starts with the format version.
+weights in that order, as little-endian doubles). Its name starts with the format version.
 """
 
 import json
 import re
 import time
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,11 @@ import numpy as np
 from depthbound.errors import DepthboundError
 from depthbound.files import PARTIAL, replacing
 from depthbound.results.record import Record
+from depthbound.results.schema import FORMAT_VERSION, SOLVE
 from depthbound.study.case import Case
+from depthbound.study.study import Study
+from depthbound.training.solution import Status
 
-FORMAT_VERSION = 1
 MOST_FILES = 100  # past which the smaller half are merged into one
 
 _NAME = re.compile(r"v(\d+)-.*")
@@ -30,11 +32,10 @@ class _DamagedError(Exception):
 
 def _encode(path: Path, records: list[Record]) -> None:
     facts = [
-        {**record._asdict(), "case": record.case._asdict(), "layers": None} for record in records
+        {"case": record.case._asdict(), **{name: getattr(record, name) for name in SOLVE}}
+        for record in records
     ]
-    nets = [
-        record.layers.astype("<f8").tobytes() for record in records if record.layers is not None
-    ]
+    nets = [r.net.parameters.astype("<f8").tobytes() for r in records if not r.failed]
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("records.json", json.dumps(facts), zipfile.ZIP_DEFLATED)
         file.writestr("weights.f64", b"".join(nets))
@@ -56,15 +57,15 @@ def _unzip(path: Path) -> tuple[list[dict], np.ndarray]:
 def _decode(path: Path) -> Iterator[Record]:
     facts, weights = _unzip(path)
     for entry in facts:
+        entry.pop("layers", None)  # a placeholder in format 1
         if unknown := (entry["case"].keys() - Case._fields) | (entry.keys() - Record._fields):
             raise DepthboundError(
                 f"{path} is from a newer depthbound (it has {sorted(unknown)}); upgrade"
             )
-        case, layers = Case(**entry["case"]), None
-        if entry["status"] != "failed":
-            layers = weights[: case.weight_count].reshape(case.depth, case.width, -1)
-            weights = weights[case.weight_count :]
-        yield Record(**{**entry, "case": case, "layers": layers})
+        case, status, parameters = Case(**entry.pop("case")), Status(entry.pop("status")), None
+        if status != Status.FAILED:
+            parameters, weights = weights[: case.weight_count], weights[case.weight_count :]
+        yield Record(case, parameters, status, **entry)
 
 
 def _latest(records: Iterable[Record]) -> dict[str, Record]:
@@ -111,15 +112,22 @@ class Store:
                 if files == self._files():  # else a running sweep has just merged it into another
                     raise
 
-    def records_of(self, ids: Iterable[str]) -> list[Record]:
-        """In that order, without the cases that have no record yet."""
-        stored = self.read()
-        return [stored[key] for key in ids if key in stored]
+    def records_of(self, study: Study) -> dict[str, Record]:
+        """By id in the study's order, without the cases that have no record yet."""
+        stored, found = self.read(), {}
+        for key, case in study.cases.items():
+            record = stored.get(key)
+            if (not record or record.failed) and (shared := study.solved_as(case)) != case:
+                record = stored.get(shared.id, record)
+            if record:
+                found[key] = record._replace(case=case)
+        return found
 
-    def unsolved(self, cases: Mapping[str, Case]) -> list[Case]:
-        """The cases that are missing or have failed."""
-        stored = self.read()
-        return [case for key, case in cases.items() if key not in stored or stored[key].failed]
+    def unsolved(self, study: Study) -> list[Case]:
+        """The solves that the missing and the failed cases need."""
+        found = self.records_of(study)
+        needy = (case for key, case in study.cases.items() if key not in found or found[key].failed)
+        return list(dict.fromkeys(map(study.solved_as, needy)))
 
     def repair(self) -> list[Path]:
         """Drop half-written files, and set aside the damaged ones. Return where those are now."""

@@ -1,48 +1,225 @@
-"""A case is one training problem, named by a hash of its parameters."""
+"""A case is one training problem, named by a hash of its parameters.
+
+Each axis is declared here, once. The config, the archive, the answers and the docs follow.
+"""
 
 import json
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from depthbound import limits
-from depthbound.errors import DepthboundError
-from depthbound.model.costs import StageCost, is_smooth
-
-SEED_AXES = ("seed", "search_seed")
-DATA_AXES = ("dataset", "samples", "noise", "turns", "seed")
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.architecture import Architecture
+from depthbound.model.costs import StageCost
+from depthbound.model.losses import LOSSES
+from depthbound.study import defaults
+from depthbound.study.values import Name, Norm, Positive, Power, real, whole
+from depthbound.training import solvers
 
 
 def digest(value: Any) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:15]
 
 
+class Axis(NamedTuple):
+    kind: Any  # of one value in a config
+    label: str  # in the archive and on figures
+    meaning: str  # in the docs
+    default: defaults.Rule | None = None  # where it is not the field's own
+    of_data: bool = False
+    is_seed: bool = False
+    pooled: bool = True  # whether one answer covers all its values
+
+
+def _one_of(*names: str) -> Any:
+    return Literal[*names]
+
+
+def _spelt(*names: str) -> str:
+    return ", ".join(f"`{name}`" for name in names[:-1]) + f" or `{names[-1]}`"
+
+
+_SEED, _COST = whole(0, 2**32 - 1), StageCost()
+
+
 class Case(NamedTuple):
-    """Resolved values of every axis.
+    """Resolved values of every axis. A default may depend on the axes above it.
 
     An id leaves out the axes that have the values below, so a new axis keeps old ids valid. For
     the same reason these values must never change.
     """
 
-    dataset: str = "spiral"
-    samples: int = 100
-    noise: float = 0.0
-    turns: float = 1.0
-    seed: int = 0
-    search_seed: int = 0
-    depth: int = 5
-    width: int = 2
-    activation: str = "tanh"
-    s_x: float = 2.0
-    s_u: float = 2.0
-    p_x: float = 2.0
-    p_u: float = 2.0
-    q: float = 0.01
-    r: float = 0.001
-    loss_weight: float = 100.0
-    terminal: str = "squared"
-    solver: str = "native"
-    effort: float = 1.0
-    table: str = ""  # not an axis: the digest of a table's parsed values
+    dataset: Annotated[
+        str,
+        Axis(
+            Name,
+            "data set",
+            "`spiral`, `spiral_printed`, `lang_witbrock`, or a name defined under `tables`.",
+            of_data=True,
+            pooled=False,
+        ),
+    ] = "spiral"
+    samples: Annotated[
+        int,
+        Axis(
+            whole(2, limits.SAMPLES),
+            "training samples D",
+            "D, the number of training samples. By default 100 for the paper's spirals, else all.",
+            defaults.samples,
+            of_data=True,
+            pooled=False,
+        ),
+    ] = 100
+    noise: Annotated[
+        float,
+        Axis(
+            real(ge=0, le=100),
+            "half-width of the input noise",
+            "Half-width of the uniform noise on the inputs.",
+            of_data=True,
+            pooled=False,
+        ),
+    ] = 0.0
+    turns: Annotated[
+        float,
+        Axis(
+            real(gt=0, le=100),
+            "turns of each spiral arm",
+            "Turns of each arm of `spiral` and `spiral_printed`.",
+            of_data=True,
+            pooled=False,
+        ),
+    ] = 1.0
+    seed: Annotated[
+        int,
+        Axis(
+            _SEED,
+            "seed of the noise and the subsample",
+            "Seeds the noise, the subsample and the spirals' test points.",
+            of_data=True,
+            is_seed=True,
+        ),
+    ] = 0
+    search_seed: Annotated[
+        int,
+        Axis(
+            _SEED,
+            "seed of the search",
+            "Seeds the starts and the minibatches, for restarts on fixed data.",
+            is_seed=True,
+        ),
+    ] = 0
+    head: Annotated[
+        str,
+        Axis(
+            _one_of("fixed", "learned"),
+            "head",
+            "`fixed`: the state is the padded input, and is the output too. `learned`: affine "
+            "maps lead into the state and out of it.",
+            pooled=False,
+        ),
+    ] = "fixed"
+    depth: Annotated[
+        int,
+        Axis(
+            whole(0, limits.DEPTH),
+            "depth N",
+            "N, the number of layers. 0 is a linear model, and needs a learned head.",
+        ),
+    ] = 5
+    width: Annotated[
+        int,
+        Axis(
+            whole(1, limits.WEIGHTS),
+            "width d",
+            "d, the length of the state. With a fixed head, by default the least that fits.",
+            defaults.width,
+            pooled=False,
+        ),
+    ] = 2
+    hidden: Annotated[
+        int,
+        Axis(
+            whole(0, limits.WEIGHTS),
+            "hidden units of a block",
+            "The units between a block's two matrices, or 0 for the paper's block of one matrix.",
+            defaults.hidden,
+            pooled=False,
+        ),
+    ] = 0
+    activation: Annotated[
+        str,
+        Axis(
+            _one_of(*ACTIVATIONS),
+            "activation",
+            f"σ: {_spelt(*ACTIVATIONS)}.",
+            defaults.activation,
+            pooled=False,
+        ),
+    ] = "tanh"
+    step_size: Annotated[
+        float,
+        Axis(real(ge=1e-6, le=1e6), "step size h", "h, the factor of each block.", pooled=False),
+    ] = 1.0
+    s_x: Annotated[
+        float,
+        Axis(
+            Power,
+            "power of the state norm",
+            "Power of the state norm in the stage cost, from 1 to 16.",
+        ),
+    ] = _COST.s_x
+    s_u: Annotated[
+        float, Axis(Power, "power of the weight norm", "Power of the weight norm, from 1 to 16.")
+    ] = _COST.s_u
+    p_x: Annotated[float, Axis(Norm, "state norm", "The state norm, from 1 to `inf`.")] = _COST.p_x
+    p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, likewise.")] = _COST.p_u
+    q: Annotated[
+        float, Axis(Positive, "state factor q", "Factor of the state term.", defaults.q)
+    ] = _COST.q
+    r: Annotated[
+        float, Axis(Positive, "weight factor r", "Factor of the weight term.", defaults.r)
+    ] = _COST.r
+    loss_weight: Annotated[
+        float,
+        Axis(
+            Positive,
+            "loss weight γ/D",
+            "γ/D, the factor of the terminal loss.",
+            defaults.loss_weight,
+        ),
+    ] = 100.0
+    terminal: Annotated[
+        str,
+        Axis(
+            _one_of(*LOSSES),
+            "terminal loss",
+            f"The terminal loss: {_spelt(*LOSSES)}.",
+            defaults.terminal,
+        ),
+    ] = "squared"
+    solver: Annotated[
+        str,
+        Axis(
+            _one_of("auto", *solvers.SOLVERS),
+            "solver",
+            f"{_spelt(*solvers.SOLVERS)}. By default `auto`: `native` for a fixed head and `adam` "
+            "for a learned one, or `ipopt` where those do not apply.",
+            lambda case, data: "auto",
+        ),
+    ] = "native"
+    effort: Annotated[
+        float,
+        Axis(
+            real(gt=0, le=10_000),
+            "search effort",
+            "Scales the search for a better minimum, or Adam's steps, and about so the time.",
+        ),
+    ] = 1.0
+    # These follow from the data, and are no axes.
+    table: str = ""  # the digest of a table's parsed values
+    input_count: int = 0  # of a learned head
+    output_count: int = 0
 
     @property
     def id(self) -> str:
@@ -51,16 +228,32 @@ class Case(NamedTuple):
         return "c" + digest({k: v for k, v in zip(self._fields, self) if v != usual[k]})
 
     @property
+    def is_learned(self) -> bool:
+        return self.head == "learned"
+
+    @property
+    def architecture(self) -> Architecture:
+        head = (self.input_count, self.output_count) if self.is_learned else None
+        return Architecture(
+            self.depth, self.width, self.activation, self.hidden, self.step_size, head
+        )
+
+    @property
     def cost(self) -> StageCost:
         return StageCost(self.s_x, self.s_u, self.p_x, self.p_u, self.q, self.r)
 
     @property
-    def weight_count(self) -> int:
-        return self.depth * self.width * (self.width + 1)
+    def is_smooth(self) -> bool:
+        return self.cost.is_quadratic and LOSSES[self.terminal].is_smooth
 
     @property
-    def state_entries(self) -> int:
-        return (self.depth + 1) * self.samples * self.width
+    def weight_count(self) -> int:
+        return self.architecture.size
+
+    @property
+    def output_entries(self) -> int:
+        """Of all samples at all layers."""
+        return (self.depth + 1) * self.samples * self.architecture.outputs
 
     def matches(self, filters: list[dict[str, list]] | None) -> bool:
         """Whether one of the filters allows this case's value of each axis that it names."""
@@ -75,38 +268,13 @@ class Case(NamedTuple):
         ]
         return " ".join(f"{axis}={getattr(self, axis)}" for axis in shown)
 
-    def resolved(self) -> "Case":
-        """This case with its solver chosen and its unused axes reset. Raises if it cannot run."""
-        smooth = is_smooth(self.cost, self.terminal)
-        if self.solver == "native" and not smooth:
-            raise DepthboundError(
-                "solver: 'native' needs s_x = s_u = p_x = p_u = 2 and terminal squared or margin. "
-                f"Use 'auto' or 'ipopt' for {self.describe()}"
-            )
-        case = self
-        if self.solver == "auto":
-            case = case._replace(solver="native" if smooth else "ipopt")
-        elif self.solver == "ipopt" and smooth:  # one start from zero, with no search
-            case = case._reset("effort", "search_seed")
-        if self.terminal == "exact":
-            case = case._reset("loss_weight")
-        case._check_size()
-        return case
-
-    def _reset(self, *axes: str) -> "Case":
+    def reset(self, *axes: str) -> "Case":
         return self._replace(**{axis: self._field_defaults[axis] for axis in axes})
 
-    def _check_size(self) -> None:
-        most_weights = limits.WEIGHTS if self.solver == "native" else limits.IPOPT_WEIGHTS
-        for size, limit, what in (
-            (self.weight_count, most_weights, f"weights per net with solver {self.solver}"),
-            (self.state_entries, limits.STATE_ENTRIES, "state entries per case"),
-        ):
-            if size > limit:
-                raise DepthboundError(
-                    f"depth {self.depth}, width {self.width} and {self.samples} samples need "
-                    f"{size:,} {what}; the limit is {limit:,}"
-                )
 
-
-AXES = tuple(name for name in Case._fields if name != "table")
+AXES: dict[str, Axis] = {
+    name: hint.__metadata__[0]
+    for name, hint in get_type_hints(Case, include_extras=True).items()
+    if hasattr(hint, "__metadata__")
+}
+SEED_AXES = [name for name, axis in AXES.items() if axis.is_seed]

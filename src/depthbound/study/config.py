@@ -2,81 +2,59 @@
 
 # mypy: disable-error-code="valid-type"
 
-from collections.abc import Callable
-from math import inf
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from depthbound import limits
+from depthbound.analysis.metrics import PAPER_METRICS, SAMPLE_METRICS, TRAINING, Metric
 from depthbound.data.sheets import Dialect
 from depthbound.data.tables import Table, read_table
-from depthbound.model.activations import ACTIVATIONS
-from depthbound.model.costs import TERMINAL_LOSSES, StageCost
-from depthbound.study.case import AXES
-from depthbound.study.values import Norm, Positive, Power, Section, Share, axis, real, whole
+from depthbound.model.costs import StageCost
+from depthbound.study.case import AXES, Case
+from depthbound.study.values import Name, Positive, Section, Share, axis, real, whole
 
 SPIRALS = ("spiral", "spiral_printed", "lang_witbrock")
-BUILT_IN_METRICS = {"l2": StageCost(), "linf": StageCost(s_x=1.0, p_x=inf, q=1.0)}
 
-Seeds = axis(whole(0, 2**32 - 1), integral=True)
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+ARCHIVED = "archived"  # the context in which the config of an archive is read
+
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
 
-class Grid(Section):
+class _Axes(Section):
+    @property
+    def given(self) -> dict[str, list]:
+        """The distinct values of each axis that is set."""
+        return {name: list(dict.fromkeys(values)) for name, values in self if values}
+
+
+_AXIS_FIELDS: dict[str, Any] = {
+    name: (axis(each.kind) | None, Field(None, description=each.meaning))
+    for name, each in AXES.items()
+}
+_COST_FIELDS: dict[str, Any] = {
+    name: (AXES[name].kind, usual) for name, usual in StageCost._field_defaults.items()
+}
+
+
+class Grid(create_model("Axes", __base__=_Axes, **_AXIS_FIELDS)):  # type: ignore[misc]
     """Every combination of these axes' values is a case."""
 
-    dataset: axis(Name) = ["spiral"]
-    """`spiral`, `spiral_printed`, `lang_witbrock`, or a name defined under `tables`."""
-    samples: axis(whole(2, limits.SAMPLES), integral=True) | None = None
-    """D, the number of training samples. By default 100 for the paper's spirals, else all."""
-    noise: axis(real(ge=0, le=100)) = [0.0]
-    """Half-width of the uniform noise on the inputs."""
-    turns: axis(real(gt=0, le=100)) = [1.0]
-    """Turns of each arm of `spiral` and `spiral_printed`."""
-    seed: Seeds = [0]
-    """Seeds the noise, the subsample and the spirals' test points."""
-    search_seed: Seeds = [0]
-    """Seeds the search, for restarts on fixed data."""
-    depth: axis(whole(1, limits.DEPTH), integral=True) = [5]
-    """N, the number of layers."""
-    width: axis(whole(1, limits.WEIGHTS), integral=True) | None = None
-    """d. Inputs and targets are padded with zeros. By default the least that fits the data."""
-    activation: axis(Literal[*ACTIVATIONS]) = ["tanh"]
-    """σ: `tanh` or `arctan`."""
-    s_x: axis(Power) = [2.0]
-    """Power of the state norm in the stage cost, from 1 to 16."""
-    s_u: axis(Power) = [2.0]
-    """Power of the weight norm, from 1 to 16."""
-    p_x: axis(Norm) = [2.0]
-    """The state norm, from 1 to `inf`."""
-    p_u: axis(Norm) = [2.0]
-    """The weight norm, from 1 to `inf`."""
-    q: axis(Positive) = [0.01]
-    """Factor of the state term."""
-    r: axis(Positive) = [0.001]
-    """Factor of the weight term."""
-    loss_weight: axis(Positive) = [100.0]
-    """γ/D, the factor of the terminal loss."""
-    terminal: axis(Literal[*TERMINAL_LOSSES]) = ["squared"]
-    """The terminal loss: `squared`, `margin`, `absolute`, or the constraint `exact`."""
-    solver: axis(Literal["auto", "native", "ipopt"]) = ["auto"]
-    """`native` (Numba) or `ipopt`. `auto` takes `native` where it applies."""
-    effort: axis(real(gt=0, le=10_000)) = [1.0]
-    """Scales the search for a better minimum, and about so its time."""
+    @property
+    def datasets(self) -> list[str]:
+        return self.given.get("dataset", [Case().dataset])
 
 
-class MetricConfig(Section):
+class MetricConfig(create_model("Cost", __base__=Section, **_COST_FIELDS)):  # type: ignore[misc]
     """A stage cost π in which to evaluate the bounds. Its keys mean what the axes do."""
-
-    s_x: Power = 2.0
-    s_u: Power = 2.0
-    p_x: Norm = 2.0
-    p_u: Norm = 2.0
-    q: Positive = 0.01
-    r: Positive = 0.001
 
 
 class BoundsConfig(Section):
@@ -87,43 +65,32 @@ class BoundsConfig(Section):
     accuracy: Share = 1.0
     """The training accuracy that `depth_accurate` asks for."""
     metrics: dict[Name, MetricConfig] = Field({}, max_length=50)
-    """Metrics besides `training`, `l2` and `linf`, such as `{l1: {s_x: 1, p_x: 1}}`."""
+    """Metrics besides the built-in ones, such as `{l1: {s_x: 1, p_x: 1}}`."""
 
     @field_validator("metrics")
     @classmethod
-    def _refuse_built_in_names(cls, metrics: dict) -> dict:
-        if taken := metrics.keys() & {"training", *BUILT_IN_METRICS}:
+    def _refuse_built_in_names(cls, metrics: dict, info: ValidationInfo) -> dict:
+        taken = metrics.keys() & {TRAINING, *PAPER_METRICS, *SAMPLE_METRICS}
+        if taken and info.context != ARCHIVED:  # an archive may be older than a built-in name
             raise ValueError(f"{taken.pop()!r} is built in; choose another name")
         return metrics
 
     @property
     def metric_names(self) -> list[str]:
-        return list(self.costs(StageCost()))
+        return list(self.metrics_for(StageCost()))
 
-    def costs(self, training: StageCost) -> dict[str, StageCost]:
-        own = {name: StageCost(**dict(metric)) for name, metric in self.metrics.items()}
-        return {"training": training, **BUILT_IN_METRICS, **own}
-
-
-class Filter(Grid):
-    """Picks the cases that have one of the given values on each given axis."""
-
-    @model_serializer(mode="wrap")
-    def _only_given(self, serialise: Callable) -> dict:
-        return {
-            axis: values
-            for axis, values in serialise(self).items()
-            if axis in self.model_fields_set and values
-        }
+    def metrics_for(self, training: StageCost) -> dict[str, Metric]:
+        own = {name: Metric(StageCost(**dict(each))) for name, each in self.metrics.items()}
+        return {TRAINING: Metric(training), **PAPER_METRICS, **SAMPLE_METRICS, **own}
 
 
 class _Selection(Section):
-    cases: Annotated[list[Filter], _OneOrMany] | None = None
+    cases: Annotated[list[Grid], _OneOrMany] | None = None
     """Only cases that match one of these filters, such as `[{depth: 5, noise: [0, 0.2]}]`."""
 
     @property
     def filters(self) -> list[dict[str, list]] | None:
-        return None if self.cases is None else [each.model_dump() for each in self.cases]
+        return None if self.cases is None else [each.given for each in self.cases]
 
 
 class PathsConfig(_Selection):
@@ -133,7 +100,7 @@ class PathsConfig(_Selection):
     """The accuracy that the paths needed and the covering entropy refer to."""
     paths: whole(1, limits.PATHS) = 10**6
     """The M that the log-cardinalities and bits refer to."""
-    sampled_paths: axis(whole(1, limits.PATHS), integral=True) = [10**k for k in range(2, 15, 3)]
+    sampled_paths: axis(whole(1, limits.PATHS)) = [10**k for k in range(2, 15, 3)]
     """The values of M at which the samplers' errors are measured."""
     draws: whole(1, 100_000) = 200
     """Sampled nets for each sampler and M."""
@@ -158,7 +125,7 @@ class FiguresConfig(_Selection):
     """Changing these solves nothing."""
 
     max_cases: whole(0, 100) = 3
-    """The most cases to draw, at four figures each. Those that prove an answer come first."""
+    """The most cases to draw, at up to five figures each. Those that prove an answer come first."""
     heat_maps: Annotated[list[HeatMapConfig], _OneOrMany] | None = None
     """By default one, over the two axes that span the largest grid."""
 
@@ -237,7 +204,7 @@ class Config(Section):
             raise ValueError(f"tables: {taken.pop()!r} is a built-in data set; choose another name")
         known = [*SPIRALS, *self.tables]
         for number, grid in enumerate(self.sweep):
-            for name in grid.dataset:
+            for name in grid.datasets:
                 if name not in known:
                     raise ValueError(f"sweep[{number}].dataset: {name!r} should be one of {known}")
         return self

@@ -8,10 +8,12 @@ import numpy as np
 from depthbound.data import spirals
 from depthbound.data.samples import Samples, subsample
 from depthbound.data.tables import Table
+from depthbound.model.losses import LOSSES
 from depthbound.model.network import padded
 from depthbound.model.problem import Problem
-from depthbound.model.tasks import class_targets
+from depthbound.model.tasks import Task, task_for
 from depthbound.study.case import Case, digest
+from depthbound.study.defaults import Dimensions
 
 Tables = Mapping[str, Table]
 
@@ -19,10 +21,10 @@ Tables = Mapping[str, Table]
 _SUBSAMPLE, _TEST = 1, 2
 
 
-class Dimensions(NamedTuple):
-    features: int
-    classes: int
-    rows: int | None  # None if any number of samples can be generated
+class Posed(NamedTuple):
+    problem: Problem
+    task: Task
+    labels: np.ndarray
 
 
 def dimensions(name: str, tables: Tables) -> Dimensions:
@@ -32,10 +34,14 @@ def dimensions(name: str, tables: Tables) -> Dimensions:
     return Dimensions(2, 2, None if name in spirals.GENERATED else spirals.LANG_WITBROCK_SAMPLES)
 
 
+def seed_matters(case: Case, tables: Tables) -> bool:
+    """Whether it changes the training data."""
+    return bool(case.noise) or dimensions(case.dataset, tables).rows not in (None, case.samples)
+
+
 def data_id(case: Case, tables: Tables) -> str:
     """Equal for cases with identical training data."""
-    subsampled = dimensions(case.dataset, tables).rows not in (None, case.samples)
-    seed = case.seed if case.noise or subsampled else None
+    seed = case.seed if seed_matters(case, tables) else None
     return "d" + digest([case.table or case.dataset, case.samples, case.noise, case.turns, seed])
 
 
@@ -65,9 +71,14 @@ def held_out_samples(case: Case, tables: Tables) -> Samples | None:
     return _with_noise(samples, case.noise, random)
 
 
-def pose(case: Case, samples: Samples) -> Problem:
-    targets = class_targets(samples.labels.max() + 1, case.width)[samples.labels]
-    inputs = padded(samples.inputs, case.width)
-    return Problem(
-        inputs, targets, case.depth, case.activation, case.cost, case.loss_weight, case.terminal
-    )
+def pose(case: Case, samples: Samples, classes: int) -> Posed:
+    task, shape = task_for(classes, LOSSES[case.terminal].error), case.architecture
+    inputs, targets = samples.inputs, task.targets(samples.labels)
+    if not case.is_learned:
+        inputs, targets = padded(inputs, case.width), padded(targets, case.width)
+    problem = Problem(shape, inputs, targets, case.cost, case.loss_weight, case.terminal)
+    return Posed(problem, task, samples.labels)
+
+
+def posed(case: Case, tables: Tables) -> Posed:
+    return pose(case, training_samples(case, tables), dimensions(case.dataset, tables).classes)

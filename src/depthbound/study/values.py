@@ -4,7 +4,7 @@
 
 from contextlib import suppress
 from math import floor, inf
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -38,6 +38,7 @@ Share = Annotated[float, Field(gt=0, le=1), _Number]
 Positive = Annotated[float, Field(ge=1e-12, le=1e12), _Number]
 Power = Annotated[float, Field(ge=1, le=16), _Number]
 Norm = Annotated[float, Field(ge=1), _Number]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 def whole(low: int, high: int) -> Any:
@@ -83,8 +84,9 @@ class Span(Section):
         return [round(v) if integral and self.log else float(f"{v:.12g}") for v in exact]
 
 
-def axis(kind: Any, integral: bool = False) -> Any:
+def axis(kind: Any) -> Any:
     """One value of `kind`, a list of them, or a `Span`."""
+    integral = get_args(kind)[0] is int
 
     def listed(value: Any) -> list:
         if isinstance(value, dict):

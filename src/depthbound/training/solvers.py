@@ -1,67 +1,124 @@
-"""Choose and chain the solvers for a problem. Each loads only when it is needed."""
+"""Which solver takes which problem, and how they are chained. Each loads only when it is needed."""
 
 from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 
+from depthbound.errors import DepthboundError
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
+from depthbound.model.losses import LOSSES
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.training.solution import Solution
+from depthbound.training.search import tuning
+from depthbound.training.solution import Solution, Status
+from depthbound.training.starts import random_net
 
+SOLVERS = ("native", "adam", "ipopt")
 HOPELESS = 1e-5  # a residual that IPOPT does not bring to zero once the native solver has stalled
+QUADRATIC = "s_x = s_u = p_x = p_u = 2"
+
+
+def _lacks(solver: str, shape: Architecture, cost: StageCost, terminal: str) -> list[str]:
+    """What would have to change for this solver to take the problem."""
+    loss = LOSSES[terminal]
+    if solver == "ipopt":
+        smooth = " or ".join(name for name, each in ACTIVATIONS.items() if not each.has_kinks)
+        needs = {
+            f"activation {smooth}": ACTIVATIONS[shape.activation].has_kinks,
+            f"{QUADRATIC} for {terminal}": not (loss.error.is_difference or cost.is_quadratic),
+        }
+    else:
+        smooth = " or ".join(name for name, each in LOSSES.items() if each.is_smooth)
+        needs = {QUADRATIC: not cost.is_quadratic, f"terminal {smooth}": not loss.is_smooth}
+    return [need for need, is_lacking in needs.items() if is_lacking]
+
+
+def choose(wanted: str, shape: Architecture, cost: StageCost, terminal: str) -> str:
+    """The solver for a problem. `auto` takes the first that can."""
+    order = ("adam" if shape.head else "native", "ipopt")
+    tried = order if wanted == "auto" else (wanted,)
+    lacks = {name: _lacks(name, shape, cost, terminal) for name in (*tried, *order)}
+    for name in tried:
+        if not lacks[name]:
+            return name
+    reasons = [f"{name!r} needs {', and '.join(lacks[name])}" for name in tried]
+    reasons += [f"{name!r} would take it as it is" for name in order if not lacks[name]][:1]
+    raise DepthboundError(f"solver: {'; '.join(reasons)}")
 
 
 def load(problem: Problem, solver: str) -> None:
     """Import and compile ahead, so that a timed solve holds neither."""
+    if solver == "adam":
+        import_module("depthbound.training.minibatch")
     if solver == "native" or not problem.is_smooth:
         import_module("depthbound.training.search.multistart")
     if solver == "ipopt":
         import_module("depthbound.training.symbolic.ipopt")
 
 
+@np.errstate(over="ignore", invalid="ignore")
+def solve(
+    problem: Problem, solver: str = "native", effort: float = 1.0, seed: int | list[int] = 0
+) -> Solution:
+    """Raises if the numbers overflow, since no status would then be true."""
+    method = {"native": _search, "adam": _adam, "ipopt": _ipopt}[solver]
+    solution = method(problem, effort, seed)
+    is_finite = np.isfinite(solution.net.parameters).all() and (
+        solution.status == Status.TRAINED or np.isfinite(problem.objective(solution.net))
+    )
+    if not is_finite:
+        raise DepthboundError(
+            "the objective overflows. Standardise the inputs, or lower step_size or the powers"
+        )
+    return solution
+
+
+def _search(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
+    from depthbound.training.search.multistart import search
+
+    return search(problem, effort, np.random.default_rng(seed))
+
+
+def _adam(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
+    from depthbound.training.minibatch import train
+
+    return train(problem, effort, np.random.default_rng(seed))
+
+
 def _smoothed(problem: Problem) -> Problem:
     """The nearest problem that the native solver takes."""
-    terminal = "margin" if problem.terminal == "margin" else "squared"
+    terminal = problem.terminal if problem.loss.is_smooth else "squared"
     return replace(problem, cost=StageCost(q=problem.cost.q, r=problem.cost.r), terminal=terminal)
 
 
-def _nearly_exact(problem: Problem, effort: float, seed: int) -> np.ndarray:
-    """A net as close to x_N = x̄ as rising loss weights bring it."""
+def _nearly_exact(problem: Problem, effort: float, seed: int | list[int]) -> Net:
+    """A net as close to e_N = 0 as rising loss weights bring it."""
     from depthbound.training.search.finish import tighten
 
-    stiff = replace(_smoothed(problem), loss_weight=1e6 * problem.cost.q)
-    return tighten(replace(stiff, cost=problem.cost), _search(stiff, effort, seed).layers)
+    stiff = replace(_smoothed(problem), loss_weight=tuning.STIFF_WEIGHT * problem.cost.q)
+    return tighten(replace(stiff, cost=problem.cost), _search(stiff, effort, seed).net)
 
 
-def _search(problem: Problem, effort: float, seed: int) -> Solution:
-    from depthbound.training.search.multistart import search
-
-    return search(problem, effort, seed)
-
-
-def solve(problem: Problem, solver: str = "native", effort: float = 1.0, seed: int = 0) -> Solution:
-    if solver == "native":
-        return _search(problem, effort, seed)
-    return _solve_with_ipopt(problem, effort, seed)
-
-
-def _solve_with_ipopt(problem: Problem, effort: float, seed: int) -> Solution:
+def _ipopt(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
     from depthbound.training.symbolic import ipopt
 
+    shape, loss, starts = problem.architecture, problem.loss, []
     if problem.is_smooth:
-        return ipopt.solve_smooth(problem)
-    starts = []
-    if problem.terminal != "exact":
-        starts.append(_search(_smoothed(problem), effort, seed).layers)
-    if problem.terminal in ("exact", "absolute"):
-        layers = _nearly_exact(problem, effort, seed)
-        residual = problem.residual(layers)
-        if residual <= HOPELESS:
-            starts.append(layers)
-        elif problem.terminal == "exact":
-            return Solution(layers, "infeasible", np.nan, f"the residual stalls at {residual:.2g}")
-    if problem.terminal == "exact":
+        # The paper starts from zero. Where two matrices multiply, that is a saddle point.
+        drawn = random_net(shape, tuning.START_SCALE, np.random.default_rng(seed))
+        return ipopt.solve_smooth(problem, Net.zeros(shape) if shape.is_plain else drawn)
+    if not loss.is_constraint:
+        starts.append(_search(_smoothed(problem), effort, seed).net)
+    if not loss.is_smooth:
+        net = _nearly_exact(problem, effort, seed)
+        if (residual := problem.residual(net)) <= HOPELESS:
+            starts.append(net)
+        elif loss.is_constraint:
+            return ipopt.infeasible(net, residual)
+    if loss.is_constraint:
         return ipopt.solve_exact(problem, starts[0])
     solutions = [ipopt.solve_from(problem, start) for start in starts]
-    return min(solutions, key=lambda solution: problem.objective(solution.layers))
+    return min(solutions, key=lambda solution: problem.objective(solution.net))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import comb, inf, log, log1p, log10, pi, prod
 from numbers import Integral
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -14,16 +14,32 @@ from depthbound.errors import DepthboundError
 
 
 class Covering(NamedTuple):
-    log10_error_bound: float  # L·V/√M
-    log10_paths_needed: float  # (L·V/ε)²
-    log_cardinality: float  # natural logarithms: (10),
-    log_cardinality_rounded: float  # (18),
-    log_cardinality_star: float  # and (10) with a null unit in each layer
-    bits_plain: float
-    bits_rounded: float
-    bits_original: float
-    log10_entropy: float  # L³·V²·ln(max d)/ε², an order of growth
-    log10_risk_rate: float  # λ_n·V, an order of growth
+    """The cardinalities are those of (10), of (18), and of (10) with a null unit in each layer."""
+
+    log10_error_bound: Annotated[float, "log10 of L·V/√M"]
+    log10_paths_needed: Annotated[
+        float, "log10 of the paths that the error bound needs for paths.epsilon"
+    ]
+    log_cardinality: Annotated[float, "natural log of the size of the plain cover"]
+    log_cardinality_rounded: Annotated[float, "natural log of the size of the rounded cover"]
+    log_cardinality_star: Annotated[
+        float, "natural log of the size of the cover with reference weights"
+    ]
+    bits_plain: Annotated[float, "bits of a plain sampled net"]
+    bits_rounded: Annotated[float, "bits of a rounded sampled net"]
+    bits_original: Annotated[float, "bits of the net itself"]
+    log10_entropy: Annotated[float, "log10 of the covering entropy, an order of growth"]
+    log10_risk_rate: Annotated[
+        float, "log10 of the risk rate and selection penalty, an order of growth"
+    ]
+
+
+class Selection(NamedTuple):
+    squared_error: Annotated[
+        float, "mean squared error of output coordinate 0, or the mean e² of cross_entropy"
+    ]
+    log10_score: Annotated[float, "log10 of the selection score, squared_error plus the penalty"]
+    selected: Annotated[int, "1 for the lowest score among the cases with this data_id, else 0"] = 0
 
 
 def checked_paths(paths: int) -> int:
@@ -57,8 +73,13 @@ def log10_error_bound(net: PathNet, log10_variation: float, paths: int) -> float
 
 
 def covering(
-    net: PathNet, log10_variation: float, paths: int = 10**6, epsilon: float = 0.1
+    net: PathNet,
+    log10_variation: float,
+    paths: int = 10**6,
+    epsilon: float = 0.1,
+    samples: int | None = None,
 ) -> Covering:
+    """`samples` is the n of the risk rate: by default, the number of the net's inputs."""
     if not 0 < epsilon < inf:
         raise DepthboundError(f"epsilon should be positive and finite, not {epsilon!r}")
     paths, widths, layers = checked_paths(paths), net.widths, len(net.matrices)
@@ -66,7 +87,7 @@ def covering(
     largest_sum = max(np.abs(matrix).sum(axis=1).max() for matrix in net.matrices)
     rounded = plain + (layers * paths + 1) // 2 * log(2 * (largest_sum + 1) * (paths + 1))
     squared_ratio = 2 * (log10_variation - log10(epsilon))
-    squared_rate = layers**3 * log(max(widths[1:] or widths)) / net.inputs.shape[1]
+    squared_rate = layers**3 * log(max(widths[1:] or widths)) / (samples or net.inputs.shape[1])
     return Covering(
         log10_error_bound(net, log10_variation, paths),
         2 * log10(layers) + squared_ratio,

@@ -74,13 +74,12 @@ def _activation(activation: str | Function) -> tuple[Function, bool]:
         ):
             raise DepthboundError("the activation should be 1-Lipschitz, and zero at zero")
         return activation, False
-    if activation in ACTIVATIONS:
-        return partial(ACTIVATIONS[activation].value, np), True
-    if activation == "relu":
-        return partial(np.maximum, 0), False
-    raise DepthboundError(
-        f"activation {activation!r} should be a function or one of {[*ACTIVATIONS, 'relu']}"
-    )
+    if activation not in ACTIVATIONS:
+        raise DepthboundError(
+            f"activation {activation!r} should be a function or one of {list(ACTIVATIONS)}"
+        )
+    record = ACTIVATIONS[activation]
+    return partial(record.value, np), record.is_odd_and_rising and record.reach < np.inf
 
 
 def feed_forward(
@@ -108,22 +107,34 @@ def feed_forward(
     return PathNet(layers[::-1], activated, points.T / radius, *_activation(activation), parameters)
 
 
+def _with_one(matrices: np.ndarray) -> np.ndarray:
+    """Affine maps, each with a last row that passes the constant 1 on."""
+    last = np.zeros((*matrices.shape[:-2], 1, matrices.shape[-1]))
+    last[..., -1] = 1
+    return np.concatenate([matrices, last], axis=-2)
+
+
 def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     """A residual net as a feed-forward one, whose layers hold x_k, σ(A_k x_k + b_k) and 1."""
-    points, d = _finite_matrix(inputs, "inputs"), net.width
-    if not net.depth or not np.isfinite(net.layers).all():
+    points, shape, d = _finite_matrix(inputs, "inputs"), net.architecture, net.width
+    if not shape.size or not np.isfinite(net.parameters).all():
         raise DepthboundError("the net should have at least one layer, and finite weights only")
-    if points.shape[1] > d:
-        raise DepthboundError(f"inputs should have at most {d} columns, not {points.shape[1]}")
-    _check_index(output, d, "output")
+    if points.shape[1] > shape.inputs or (shape.head and points.shape[1] < shape.inputs):
+        most = "" if shape.head else "at most "
+        raise DepthboundError(
+            f"inputs should have {most}{shape.inputs} columns, not {points.shape[1]}"
+        )
+    _check_index(output, shape.outputs, "output")
     radius = np.abs(points).max() or 1.0
 
-    # Each maps (x_k, 1) to its layer's units. The next one reads x_(k+1) as the sum of two blocks.
-    steps = np.zeros((net.depth, 2 * d + 1, d + 1))
-    steps[:, :d, :d], steps[:, d:-1], steps[:, -1, -1] = np.eye(d), net.layers, 1
-    summed = [*range(d), *range(d + 1)]
-    first = steps[0] * np.r_[np.full(d, radius), 1]
-    matrices = [np.eye(1, d + 1, output)[:, summed], *steps[:0:-1][:, :, summed], first]
-    scaled = np.vstack([padded(points, d).T / radius, np.ones(len(points))])
-    activated = [slice(0)] + [slice(d, 2 * d)] * net.depth
-    return PathNet(matrices, activated, scaled, *_activation(net.activation), net.layers.size)
+    # A split maps (x_k, 1) to its layer's units, and a join maps those to (x_(k+1), 1).
+    keep, moved = np.eye(d, d + 1), slice(d, d + shape.units)
+    splits = _with_one(np.concatenate([np.tile(keep, (net.depth, 1, 1)), net.layers], axis=1))
+    joins = np.tile(np.eye(d, moved.stop + 1), (net.depth, 1, 1))
+    joins[:, :, moved] = shape.step_size * (net.outer if shape.hidden else np.eye(d))
+    first, last = (net.embedding, net.readout) if shape.head else (keep, keep)
+    first = _with_one(first * np.r_[np.full(shape.inputs, radius), 1])
+    matrices = [a @ b for a, b in zip([*splits, last[[output]]], [first, *_with_one(joins)])]
+    scaled = np.vstack([padded(points, shape.inputs).T / radius, np.ones(len(points))])
+    activated = [slice(0)] + [moved] * net.depth
+    return PathNet(matrices[::-1], activated, scaled, *_activation(shape.activation), shape.size)

@@ -2,29 +2,43 @@
 
 from collections.abc import Sequence
 from math import log
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from numpy.typing import ArrayLike
 
 from depthbound.analysis.paths.embedding import PathNet
+from depthbound.analysis.quantities import ByLayer
 from depthbound.errors import DepthboundError
 
-_log_sum = np.logaddexp.reduce
+FEW_TERMS = 1000  # up to which NumPy's one call is quicker than its vector instructions
+CLOSE = 1e-3  # the relative squared distance below which a Gram matrix loses too many digits
+
+
+def _log_sum(logs: ArrayLike, axis: int = 0) -> np.ndarray:
+    logs = np.asarray(logs)
+    if logs.size <= FEW_TERMS:
+        return np.logaddexp.reduce(logs, axis)
+    shift = np.nan_to_num(logs.max(axis, keepdims=True), neginf=0)
+    return np.log(np.exp(logs - shift).sum(axis)) + shift.squeeze(axis)
 
 
 class Variation(NamedTuple):
     """Base-10 logarithms, with -inf for zero."""
 
-    log10_path_norm: float
-    log10_norm_product: float  # of the layers' largest row sums
-    log10_variation: float  # V, on the net's inputs
-    log10_variation_worst: float  # bounds V for all inputs of that size
-    log10_remark1: float
-    log10_variation_star: float  # V*, with reference row sums
+    log10_path_norm: Annotated[float, "log10 of the path norm"]
+    log10_norm_product: Annotated[float, "log10 of the product of the layers' norms"]
+    log10_variation: Annotated[
+        float, "log10 of the average path variation V on the training inputs"
+    ]
+    log10_variation_worst: Annotated[float, "log10 of a bound on V for all inputs of that size"]
+    log10_remark1: Annotated[float, "log10 of Remark 1's bound on V"]
+    log10_variation_star: Annotated[
+        float, "log10 of V*, with each layer's largest row sum as reference"
+    ]
     log10_terms: np.ndarray  # V is their mean
-    log10_prefix: np.ndarray  # entry sums of |S_1|...|S_l|
-    log10_suffix: np.ndarray  # entry sums of |S_l|...|S_L|
+    log10_prefix: Annotated[ByLayer, "log10 of the entry sum of |S_1|...|S_l|, for l = layer + 1"]
+    log10_suffix: Annotated[ByLayer, "log10 of the entry sum of |S_l|...|S_L|, for l = layer + 1"]
 
 
 def row_sums(net: PathNet) -> list[np.ndarray]:
@@ -60,15 +74,26 @@ def _upward(net: PathNet, log_weights: list[np.ndarray]) -> tuple[list[np.ndarra
     return bounds[-2::-1], np.array(suffixes[::-1])
 
 
+def _squared_gaps(units: np.ndarray) -> np.ndarray:
+    """Σ (h_k - h_l)² over the inputs, between all the units and then their negated copies."""
+    gram = units @ units.T
+    sizes = gram.diagonal() + gram.diagonal()[:, None]
+    alike, opposed = sizes - 2 * gram, sizes + 2 * gram
+    for gaps, sign in ((alike, 1), (opposed, -1)):
+        close = np.triu(gaps < CLOSE * sizes, 1)
+        for k in np.flatnonzero(close.any(axis=1)):
+            exact = np.square(units[close[k]] - sign * units[k]).sum(axis=1)
+            gaps[k, close[k]] = gaps[close[k], k] = exact
+    return np.vstack([np.hstack([alike, opposed]), np.hstack([opposed, alike])])
+
+
 def _log_deviations(shares: np.ndarray, leftovers: np.ndarray, values: np.ndarray) -> np.ndarray:
     """log σ_j, from σ_j² = ½ Σ P_jk P_jl mean (h_k - h_l)², which needs no cancellation.
 
     The leftover share of each row goes to a null unit of value zero.
     """
     scale = np.abs(values).max() or 1.0
-    units = values / scale
-    units = np.concatenate([units, -units])
-    gaps = cdist(units, units, "sqeuclidean")
+    gaps = _squared_gaps(values / scale)
     squares = np.diagonal(gaps, len(values)) / 4  # a unit and its copy are 2h apart
     spread = ((shares @ gaps) * shares).sum(axis=-1) / 2
     variances = spread + leftovers * (shares @ np.concatenate([squares, squares]))

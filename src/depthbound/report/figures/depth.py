@@ -48,6 +48,7 @@ _BOUNDS = {
     "bound_certified_l2": "certified, l2",
     "bound_transfer_linf": "transfer, linf",
     "bound_certified_linf": "certified, linf",
+    "bound_transfer_worst": "transfer, worst",
 }
 
 
@@ -89,12 +90,14 @@ def _turnpike(distances: dict[str, dict[int, np.ndarray]], epsilon: float) -> Fi
 def _accuracy(chosen: list[Series]) -> Figure:
     figure, all_axes = panels(len(chosen), share_y=True)
     for axes, (title, cases) in zip(all_axes, chosen):
-        plot_median(axes, cases, "depth", "accuracy", label="training", **look(0))
-        if cases["test_accuracy"].notna().any():
-            plot_median(
-                axes, cases, "depth", "test_accuracy", label="test", linestyle="--", **look(1)
-            )
-        axes.set(title=title, xlabel="depth N", ylabel="accuracy")
+        plot_median(axes, cases, "depth", "score", label="training", **look(0))
+        if cases["test_score"].notna().any():
+            plot_median(axes, cases, "depth", "test_score", label="test", linestyle="--", **look(1))
+        axes.set(
+            title=title,
+            xlabel="depth N",
+            ylabel="accuracy" if cases["accuracy"].notna().any() else "R²",
+        )
         whole_ticks(axes)
     legend(figure)
     return figure
@@ -195,7 +198,7 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
 
     first = frame.iloc[0]
     alone = [Series(setting(first, [a for a in AXES if a not in SEED_AXES]), frame.iloc[:1])]
-    chosen = series(frame, ["depth"], 2, prefer="bound_exponential") or alone
+    chosen = series(frame, ["depth"], 4, prefer="bound_exponential") or alone
     caption = (
         "The turnpike: the distance of all states to their targets, in the training norm, by "
         "layer and depth."
@@ -208,9 +211,7 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     )
 
     if chosen := series(frame, ["depth"], 2):
-        caption = "Training and test accuracy against depth." + SEED_NOTE * has_seeds(
-            chosen, "depth"
-        )
+        caption = "Training and test score against depth." + SEED_NOTE * has_seeds(chosen, "depth")
         yield Sketch("accuracy_by_depth", caption, partial(_accuracy, chosen))
 
     heat_maps = (

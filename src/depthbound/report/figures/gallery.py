@@ -17,6 +17,7 @@ from depthbound.report.folder import indexed
 from depthbound.results.query import to_frame
 from depthbound.results.read import config_of
 from depthbound.study.config import FiguresConfig
+from depthbound.training.solution import Status
 
 
 def _chosen_cases(frame: pd.DataFrame, settings: FiguresConfig) -> list[str]:
@@ -32,7 +33,8 @@ def _chosen_cases(frame: pd.DataFrame, settings: FiguresConfig) -> list[str]:
 
 
 def sketches(study: xr.Dataset) -> list[Sketch]:
-    frame = to_frame(study).query("status != 'failed'")
+    frame = to_frame(study)
+    frame = frame[frame["status"] != Status.FAILED]
     if frame.empty:
         return []
     of_cases = [

@@ -1,4 +1,4 @@
-"""The figures of one trained net: the depth paper's Figure 1, and the envelope of its costs."""
+"""The figures of one trained net: the depth paper's Figure 1, its costs and its scores."""
 
 from functools import partial
 
@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.figure import Figure
 
-from depthbound.data.spirals import SPIRAL_NAMES
-from depthbound.model.tasks import DELTA, class_targets, classify
+from depthbound.model.losses import DELTA
+from depthbound.model.network import padded
 from depthbound.report.figures.style import (
     Sketch,
     legend,
@@ -19,26 +19,30 @@ from depthbound.report.figures.style import (
     panels,
     whole_ticks,
 )
-from depthbound.results.read import net_of, tables_of, trajectory
-from depthbound.study.case import AXES, Case
+from depthbound.results.archived import ArchivedCase
 
 MOST_POINTS = 1500
 MOST_SNAPSHOTS = 6
 MOST_WEIGHT_LINES = 12
+MOST_NAMED_CLASSES = 12
 
 
-class _Net:
-    def __init__(self, study: xr.Dataset, case_id: str) -> None:
-        self.results, self.arrays = study.sel(case=case_id), trajectory(study, case_id)
-        self.case = Case(**{axis: self.results[axis].item() for axis in AXES})
-        table = tables_of(study).get(self.case.dataset, SPIRAL_NAMES)
-        self.features, self.classes = table["features"], table["classes"]
-        shown = np.random.default_rng(0).permutation(self.case.samples)[:MOST_POINTS]
-        self.states = self.arrays["state"].values[:, shown]
-        self.labels = classify(self.arrays["target"].values[shown], len(self.classes))
-        self.targets = class_targets(len(self.classes), self.case.width)
+class _Shown:
+    """What the figures need of a case, read before any process draws."""
+
+    def __init__(self, archived: ArchivedCase) -> None:
+        self.case, self.net, self.task = archived.case, archived.net, archived.task
+        self.features, self.classes = archived.facts["features"], archived.facts["classes"]
+        self.by_layer = {name: each.values for name, each in archived.by_layer.items()}
+        self.envelope = float(archived.results["beta"]), float(archived.results["rho"])
+        rows = np.random.default_rng(0).permutation(self.case.samples)[:MOST_POINTS]
+        self.inputs, self.labels = archived.samples.take(rows)
 
     def scatter(self, axes: Axes, points: np.ndarray, size: float) -> None:
+        if not self.classes:
+            axes.scatter(
+                points[:, 0], points[:, 1], size**2, self.labels, cmap="cividis", linewidths=0
+            )
         for label, name in enumerate(self.classes):
             x, y = points[self.labels == label].T
             axes.plot(
@@ -47,93 +51,102 @@ class _Net:
                 linestyle="",
                 markersize=size,
                 markeredgewidth=0,
-                label=literal(name) if label < 12 else None,
+                label=literal(name) if label < MOST_NAMED_CLASSES else None,
                 **look(label),
             )
 
-    def plane(self) -> tuple[np.ndarray, tuple[str, str]]:
-        """Two directions in which all the targets differ, and their names."""
-        if len(self.classes) == 2:
-            return np.eye(self.case.width, 2), ("coordinate 1", "coordinate 2")
-        angles = 2 * np.pi * np.arange(self.case.width) / len(self.classes)
-        directions = np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(
-            2 / len(self.classes)
-        )
-        directions[len(self.classes) :] = 0
-        return directions, ("projection 1", "projection 2")
+    def plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """The states in two directions in which the targets differ, and those directions' names."""
+        width, classes = self.case.width, len(self.classes)
+        if self.case.is_learned:
+            return self._learned_plane(states - states[-1].mean(axis=0))
+        if classes <= 2:
+            return states @ np.eye(width, 2), ["coordinate 1", "coordinate 2"]
+        angles = 2 * np.pi * np.arange(width) / classes
+        directions = np.sqrt(2 / classes) * np.column_stack([np.cos(angles), np.sin(angles)])
+        directions[classes:] = 0
+        return states @ directions, ["projection 1", "projection 2"]
+
+    def _learned_plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """Two classes, or a real value, leave the read-out only one direction that matters."""
+        outputs = states @ self.net.readout[:, :-1].T
+        if len(self.classes) > 2:
+            points, names = _principal(outputs, 2), ["read-out, axis 1", "read-out, axis 2"]
+        else:
+            points = np.dstack([_principal(outputs, 1), _principal(states, 1)])
+            names = ["read-out", "state, main axis"]
+        return points / np.maximum(points[-1].std(axis=0), 1e-12), names
 
 
-def _decision_regions(net: _Net) -> Figure:
+def _principal(by_layer: np.ndarray, count: int) -> np.ndarray:
+    """The coordinates along the last layer's principal axes."""
+    return by_layer @ np.linalg.svd(by_layer[-1], full_matrices=False).Vh[:count].T
+
+
+def _decision_regions(shown: _Shown) -> Figure:
     figure, (axes,) = panels(1)
     figure.set_size_inches(3.4, 3.6)
-    reach = max(2.0, float(np.ceil(np.abs(net.states[0]).max() - 0.1)))
-    line = np.linspace(-reach, reach, 300)
+    reach = max(2.0, float(np.ceil(np.abs(shown.inputs).max() - 0.1)))
+    line, classes = np.linspace(-reach, reach, 300), len(shown.classes)
     grid = np.stack(np.meshgrid(line, line), axis=-1).reshape(-1, 2)
-    regions = classify(net_of(net.arrays).outputs(grid), len(net.classes)).reshape(len(line), -1)
-    tints = ListedColormap(
-        [to_rgba(look(label)["color"], 0.18) for label in range(len(net.classes))]
-    )
-    axes.contourf(line, line, regions, np.arange(len(net.classes) + 1) - 0.5, cmap=tints)
-    net.scatter(axes, net.states[0, :, :2], 3)
+    regions = shown.task.predict(shown.net.outputs(grid)).reshape(len(line), -1)
+    tints = ListedColormap([to_rgba(look(label)["color"], 0.18) for label in range(classes)])
+    axes.contourf(line, line, regions, np.arange(classes + 1) - 0.5, cmap=tints)
+    shown.scatter(axes, shown.inputs[:, :2], 3)
     names = [
-        literal(name) + " (standardised)" * (name not in ("x1", "x2")) for name in net.features
+        literal(name) + " (standardised)" * (name not in ("x1", "x2")) for name in shown.features
     ]
-    axes.set_title(f"D = {net.case.samples}, noise {net.case.noise:g}, N = {net.case.depth}")
+    axes.set_title(f"D = {shown.case.samples}, noise {shown.case.noise:g}, N = {shown.case.depth}")
     axes.set(xlabel=names[0], ylabel=names[1], aspect="equal")
     legend(figure)
     return figure
 
 
-def _samples(net: _Net) -> Figure:
-    depth = net.case.depth
+def _mark_targets(axes: Axes, targets: np.ndarray) -> None:
+    circle = DELTA * np.exp(1j * np.linspace(0, 2 * np.pi, 80))
+    axes.plot(*targets.T, "k+", markersize=7, markeredgewidth=0.7, label="target", zorder=3)
+    for x, y in targets if len(targets) == 2 else []:
+        ring = x + circle.real, y + circle.imag
+        axes.plot(*ring, ":", color="grey", linewidth=0.7, label="distance δ")
+
+
+def _samples(shown: _Shown) -> Figure:
+    depth, states = shown.case.depth, shown.net.states(shown.inputs)
     layers = [*range(min(depth, MOST_SNAPSHOTS - 1)), depth]  # the early layers do the moving
     figure, all_axes = panels(len(layers), columns=3, share_y=True)
     figure.set_size_inches(6.8, 0.5 + 2.1 * -(-len(layers) // 3))
-    directions, (across, up) = net.plane()
-    reach = 1.05 * max(2, np.abs(net.states[layers] @ directions).max())
-    circle = DELTA * np.exp(1j * np.linspace(0, 2 * np.pi, 80))
+    points, (across, up) = shown.plane(states[layers])
+    reach = 1.05 * max(2, np.quantile(np.abs(points), 0.995 if shown.case.is_learned else 1))
     for index, (axes, layer) in enumerate(zip(all_axes, layers)):
-        for x, y in net.targets @ directions:
-            axes.plot(
-                x,
-                y,
-                "+",
-                color="black",
-                markersize=7,
-                markeredgewidth=0.7,
-                label="target",
-                zorder=3,
-            )
-            if len(net.classes) == 2:
-                axes.plot(
-                    x + circle.real,
-                    y + circle.imag,
-                    ":",
-                    color="grey",
-                    linewidth=0.7,
-                    label="distance δ",
-                )
-        net.scatter(axes, net.states[layer] @ directions, 2.5)
+        if shown.classes and not shown.case.is_learned:
+            targets = shown.task.targets(np.arange(len(shown.classes)))
+            _mark_targets(axes, shown.plane(padded(targets, shown.case.width))[0])
+        shown.scatter(axes, points[index], 2.5)
         axes.set(title=f"k = {layer}", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         axes.locator_params(nbins=4)
         axes.set(xlabel=across * (index >= len(layers) - 3), ylabel=up * (index % 3 == 0))
-    legend(figure, 5)
+    if shown.classes:
+        legend(figure, 5)
+    else:
+        figure.colorbar(all_axes[0].collections[0], ax=all_axes, label="standardised label")
     return figure
 
 
-def _weights(net: _Net) -> Figure:
+def _weights(shown: _Shown) -> Figure:
     figure, (axes,) = panels(1)
-    layers, width = net_of(net.arrays).layers, net.case.width
-    if layers[0].size <= MOST_WEIGHT_LINES:
+    net = shown.net
+    if net.architecture.is_plain and net.controls.shape[1] <= MOST_WEIGHT_LINES:
         names = [
-            f"b[{i + 1}]" if j == width else f"A[{i + 1},{j + 1}]"
-            for i, j in np.ndindex(layers[0].shape)
+            f"b[{i + 1}]" if j == net.width else f"A[{i + 1},{j + 1}]"
+            for i, j in np.ndindex(net.layers.shape[1:])
         ]
-        lines = dict(zip(names, layers.reshape(len(layers), -1).T))
+        lines = dict(zip(names, net.controls.T))
     else:
+        parts = {"A": net.weights, "b": net.bias, "W": net.outer}
         lines = {
-            "norm of A": np.linalg.norm(layers[:, :, :-1], axis=(1, 2)),
-            "norm of b": np.linalg.norm(layers[:, :, -1], axis=1),
+            f"norm of {name}": np.linalg.norm(part.reshape(net.depth, -1), axis=1)
+            for name, part in parts.items()
+            if part.size
         }
     axes.axhline(0, color="grey", linewidth=0.5)
     for index, (name, values) in enumerate(lines.items()):
@@ -144,13 +157,9 @@ def _weights(net: _Net) -> Figure:
     return figure
 
 
-def _stage_cost(net: _Net) -> Figure:
+def _stage_cost(shown: _Shown) -> Figure:
     figure, (axes,) = panels(1)
-    costs, beta, rho = (
-        net.arrays["stage_cost"].values,
-        float(net.results["beta"]),
-        float(net.results["rho"]),
-    )
+    costs, (beta, rho) = shown.by_layer["stage_cost"], shown.envelope
     axes.plot(costs, label="stage cost", **look(0))
     envelope = beta * rho ** np.arange(len(costs))
     axes.plot(
@@ -164,20 +173,30 @@ def _stage_cost(net: _Net) -> Figure:
     return figure
 
 
+def _scores(shown: _Shown) -> Figure:
+    figure, (axes,) = panels(1)
+    axes.plot(shown.by_layer["score_by_layer"], label="training", **look(0))
+    if np.isfinite(test := shown.by_layer["test_score_by_layer"]).any():
+        axes.plot(test, "--", label="test", **look(1))
+    axes.set(xlabel="layer k", ylabel="accuracy" if shown.classes else "R²")
+    whole_ticks(axes)
+    legend(figure)
+    return figure
+
+
 def case_sketches(study: xr.Dataset, case_id: str) -> list[Sketch]:
-    net = _Net(study, case_id)
+    shown = _Shown(ArchivedCase(study, case_id))
+    is_planar = shown.classes and len(shown.features) == (shown.case.input_count or 2) == 2
+    has_blocks, has_scores = shown.case.depth > 0, "score_by_layer" in shown.by_layer
     figures = {
-        "decision": (
-            "Training samples and the regions of their nearest targets",
-            _decision_regions,
-        ),
-        "samples": ("The samples through the layers", _samples),
-        "weights": ("The weights through the layers", _weights),
-        "stage_cost": ("The stage cost and its tightest exponential envelope", _stage_cost),
+        "decision": (is_planar, "Training samples and the predicted classes", _decision_regions),
+        "samples": (True, "The samples through the layers", _samples),
+        "weights": (has_blocks, "The weights through the layers", _weights),
+        "stage_cost": (has_blocks, "The stage cost and its tightest envelope", _stage_cost),
+        "scores": (has_blocks and has_scores, "The score of the net cut at each layer", _scores),
     }
-    if len(net.features) != 2:
-        del figures["decision"]
     return [
-        Sketch(f"{case_id}_{name}", f"{caption}: {net.case.describe()}.", partial(draw, net))
-        for name, (caption, draw) in figures.items()
+        Sketch(f"{case_id}_{name}", f"{caption}: {shown.case.describe()}.", partial(draw, shown))
+        for name, (applies, caption, draw) in figures.items()
+        if applies
     ]

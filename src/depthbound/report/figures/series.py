@@ -1,6 +1,6 @@
 """Cut any grid into series: cases that differ only in some axes and in their seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from textwrap import fill
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Series(NamedTuple):
     cases: pd.DataFrame
 
 
-def setting(case: pd.Series, axes: Sequence[str], always: Sequence[str] = ()) -> str:
+def setting(case: pd.Series, axes: Collection[str], always: Sequence[str] = ()) -> str:
     """The case's values on these axes, leaving out most of those that have their defaults."""
     usual, always = Case._field_defaults, ["samples", "depth", *always]
     shown = [a for a in axes if a != "dataset" and (a in always or case[a] != usual[a])]

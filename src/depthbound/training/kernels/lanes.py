@@ -1,4 +1,4 @@
-"""A Numba number type that holds one value for each of `LANES` samples.
+"""A Numba number type that holds one value for each sample of a block, in either precision.
 
 Arithmetic on it is LLVM vector arithmetic. So a kernel written for one sample runs on a block of
 samples with the CPU's vector instructions, at any width, and needs no luck with the optimiser.
@@ -8,7 +8,6 @@ import operator
 from collections.abc import Callable
 from functools import partial
 from itertools import product
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,105 +15,87 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
+from numpy.typing import DTypeLike
 
-LANES = 32
+LANES_BYTES = 256  # four AVX-512 registers, whose instructions overlap
 REORDER = ("contract", "reassoc", "nsz")  # lets a sum use vector instructions; NaN stays detectable
 
 # Arithmetic keeps its written order. With fastmath, a loop that also stores would round one way
 # or another depending on how close its arrays happen to lie in memory.
-# Helpers have no wrappers for Python to call, which shortens compilation.
-_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-jit = njit(**_HELPER)
-inlined = njit(forceinline=True, **_HELPER)  # only then are Lanes passed in registers
-reordered = njit(forceinline=True, fastmath=set(REORDER), **_HELPER)
+# Helpers have no wrappers for Python to call, which shortens compilation. They allocate nothing,
+# and so do without Numba's runtime and its atomic reference counts.
+HELPER = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+jit = njit(**HELPER)
+inlined = njit(forceinline=True, **HELPER)  # only then are Lanes passed in registers
+reordered = njit(forceinline=True, fastmath=set(REORDER), **HELPER)
 
 Lanes = Any  # for annotations: the type exists only inside compiled code
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_BITS = ir.VectorType(ir.IntType(64), LANES)
-_CACHE_LINE = 64
+
+def lane_count(precision: DTypeLike) -> int:
+    return LANES_BYTES // np.dtype(precision).itemsize
 
 
 class LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-_lanes = LanesType()
+    def __init__(self, number: types.Float) -> None:
+        super().__init__(name=f"Lanes({number})")
+        self.number = number
+        element = ir.DoubleType() if number == types.float64 else ir.FloatType()
+        self.vector = ir.VectorType(element, lane_count(number.name))
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: LanesType) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.vector)
 
 
-def blocks(*shape: int) -> np.ndarray:
-    """Zeros shaped (*shape, LANES) that start on a cache line, where vector loads are quickest."""
-    size = LANES * prod(shape)
-    buffer = np.zeros(size + _CACHE_LINE // 8)
-    start = -buffer.ctypes.data % _CACHE_LINE // 8
-    return buffer[start : start + size].reshape(*shape, LANES)
-
-
-@intrinsic
-def as_lanes(_: Any, array: Any) -> Any:
-    """View `blocks(*shape)` as an array of Lanes. The view does not keep the array alive."""
-    view_type = types.Array(_lanes, array.ndim - 1, "C", aligned=False)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source = context.make_array(array)(context, builder, arguments[0])
-        view = context.make_array(view_type)(context, builder)
-        context.populate_array(
-            view,
-            data=builder.bitcast(source.data, _VECTOR.as_pointer()),
-            shape=cgutils.unpack_tuple(builder, source.shape)[:-1],
-            strides=cgutils.unpack_tuple(builder, source.strides)[:-1],
-            itemsize=8 * LANES,
-            meminfo=None,
-        )
-        return view._getvalue()
-
-    return view_type(array), emit
-
-
-def _spread(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
-    if numba_type == _lanes:
+def _spread(context: Any, builder: Any, lanes: LanesType, value: Any, numba_type: Any) -> Any:
+    if numba_type == lanes:
         return value
-    index = ir.IntType(32)
-    number = context.cast(builder, value, numba_type, types.float64)
-    first = builder.insert_element(_VECTOR(None), number, index(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(index, LANES)(None))
+    index, number = ir.IntType(32), context.cast(builder, value, numba_type, lanes.number)
+    first = builder.insert_element(lanes.vector(None), number, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, lanes.vector.count)(None))
 
 
-def _define(function: Callable, emit: Callable, arity: int, result: Any = _lanes) -> None:
+def _first_lanes(numba_types: Any) -> Any:
+    return next((each for each in numba_types if isinstance(each, LanesType)), None)
+
+
+def _define(function: Callable, emit: Callable, arity: int, gives_number: bool = False) -> None:
     """Teach Numba `function` on Lanes. Plain numbers among its arguments fill every lane."""
 
     @infer_global(function)
     class _Typing(AbstractTemplate):
         def generic(self, arguments: Any, _: Any) -> Any:
-            if _lanes in arguments or function is spread:
-                return result(*map(types.unliteral, arguments))
+            if lanes := _first_lanes(arguments):
+                return (lanes.number if gives_number else lanes)(*map(types.unliteral, arguments))
             return None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments, signature.args)
-        return emit(builder, *(_spread(context, builder, *pair) for pair in pairs))
+        spread = partial(_spread, context, builder, _first_lanes(signature.args))
+        return emit(builder, *map(spread, arguments, signature.args))
 
     for kinds in product((LanesType, types.Number), repeat=arity):
-        if LanesType in kinds or function is spread:
+        if LanesType in kinds:
             lower_builtin(function, *kinds)(lower)
 
 
-def _call(builder: Any, name: str, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
-    types_ = [argument.type for argument in arguments]
-    signature = ir.FunctionType(types_[0], types_)
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64")
+def _call(name: str, builder: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+    vector = arguments[-1].type
+    signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, arguments, fastmath=flags)
 
 
-def spread(number: float) -> Lanes:
+def full_like(lanes: Lanes, number: Any) -> Lanes:
     """The number in every lane."""
 
 
@@ -127,38 +108,54 @@ def if_less(left: Lanes, right: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
 
 
 def power_of_two(exponent: Lanes) -> Lanes:
-    """2 to a whole power between -1022 and 1023."""
+    """2 to a whole power, within the range of normal numbers."""
+
+
+def exponent_of(values: Lanes) -> Lanes:
+    """⌊log₂⌋ of positive normal numbers."""
 
 
 def _emit_total(builder: Any, values: Any) -> Any:
-    return _call(builder, "vector.reduce.fadd", ir.DoubleType()(-0.0), values, flags=REORDER)
+    return _call("vector.reduce.fadd", builder, values.type.element(-0.0), values, flags=REORDER)
 
 
 def _emit_if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
+def _format_of(values: Any) -> tuple[Any, int, int]:
+    """The integer vector of the same size, the bits of the mantissa, and the exponent's bias."""
+    info = np.finfo(f"f{LANES_BYTES // values.type.count}")
+    return ir.VectorType(ir.IntType(info.bits), values.type.count), info.nmant, info.maxexp - 1
+
+
 def _emit_power_of_two(builder: Any, exponent: Any) -> Any:
-    # Adding 2^52 leaves the biased exponent in the low bits, from where it shifts into place.
-    biased = builder.fadd(exponent, _VECTOR([2.0**52 + 1023] * LANES))
-    return builder.bitcast(
-        builder.shl(builder.bitcast(biased, _BITS), _BITS([52] * LANES)), _VECTOR
-    )
+    # Adding 2^mantissa leaves the biased exponent in the low bits, from where it shifts into place.
+    (bits, mantissa, bias), vector = _format_of(exponent), exponent.type
+    biased = builder.fadd(exponent, vector([2.0**mantissa + bias] * vector.count))
+    shifted = builder.shl(builder.bitcast(biased, bits), bits([mantissa] * vector.count))
+    return builder.bitcast(shifted, vector)
 
 
-_define(spread, lambda builder, values: values, 1)
-_define(total, _emit_total, 1, types.float64)
+def _emit_exponent_of(builder: Any, values: Any) -> Any:
+    bits, mantissa, bias = _format_of(values)
+    biased = builder.lshr(builder.bitcast(values, bits), bits([mantissa] * bits.count))
+    return builder.sitofp(builder.sub(biased, bits([bias] * bits.count)), values.type)
+
+
+_define(full_like, lambda builder, _, values: values, 2)
+_define(total, _emit_total, 1, gives_number=True)
 _define(if_less, _emit_if_less, 4)
 _define(power_of_two, _emit_power_of_two, 1)
+_define(exponent_of, _emit_exponent_of, 1)
 _define(operator.neg, ir.IRBuilder.fneg, 1)
-_define(abs, lambda builder, values: _call(builder, "fabs", values), 1)
-_define(np.sqrt, lambda builder, values: _call(builder, "sqrt", values), 1)
-_define(np.rint, lambda builder, values: _call(builder, "rint", values), 1)
-for _instruction, _functions in {
+for _function in (np.fabs, np.sqrt, np.rint):
+    _define(_function, partial(_call, _function.__name__), 1)
+for _instruction, _operators in {
     ir.IRBuilder.fadd: (operator.add, operator.iadd),
     ir.IRBuilder.fsub: (operator.sub, operator.isub),
     ir.IRBuilder.fmul: (operator.mul, operator.imul),
     ir.IRBuilder.fdiv: (operator.truediv, operator.itruediv),
 }.items():
-    for _function in _functions:
-        _define(_function, partial(_instruction, flags=("contract",)), 2)
+    for _operator in _operators:
+        _define(_operator, partial(_instruction, flags=("contract",)), 2)

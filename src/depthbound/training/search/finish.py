@@ -2,71 +2,83 @@
 
 import numpy as np
 
+from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.training.objective import DENSE_LIMIT, Candidate, Objective
+from depthbound.training.objective import Candidate, Objective
+from depthbound.training.search import tuning
 from depthbound.training.search.race import ranked, steps
 from depthbound.training.search.subsamples import stratified
-from depthbound.training.solution import TOLERANCE, Solution
-
-FIRST_RUNG = 1024  # samples
-WORK = 2.5e9  # units of `_step_work` for each stage at effort 1
-
-
-def _step_work(problem: Problem, samples: int) -> float:
-    """Roughly the nanoseconds that one BFGS step takes."""
-    size = problem.depth * problem.width * (problem.width + 1)
-    gradient = samples * problem.depth * problem.width * (0.9 + 0.05 * problem.width)
-    return gradient + (0.15 * size**2 if size <= DENSE_LIMIT else 40 * size)
+from depthbound.training.solution import TOLERANCE, Solution, Status, stationarity_of
 
 
 def _affordable(problem: Problem, samples: int, effort: float, most: float) -> int:
-    return int(
-        np.clip(effort * WORK / _step_work(problem, samples), 100 * min(effort, 1) + 1, most)
-    )
+    """How many BFGS steps on so many samples a stage's work pays for."""
+    shape, size = problem.architecture, problem.architecture.size
+    work = samples * (tuning.UNIT_WORK * shape.depth * shape.units + tuning.WEIGHT_WORK * size)
+    work += size * (tuning.DENSE_WORK * size if size <= tuning.DENSE_LIMIT else tuning.LIMITED_WORK)
+    least = tuning.LEAST_STEPS * min(effort, 1) + 1
+    return int(np.clip(effort * tuning.WORK / work, least, most))
+
+
+def _better_half(field: list[Candidate], spared: int = 0) -> list[Candidate]:
+    return ranked(field)[: (len(field) + 1) // 2 + spared]
 
 
 def _winner(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Candidate:
     """Halve the field on ever more samples, and then with ever more steps."""
-    size = FIRST_RUNG
+    size, tolerance = tuning.FIRST_RUNG, tuning.PLAY_OFF.tolerance
     while 2 * size <= problem.samples:
         estimate = stratified(problem, size, finalists, random)
-        budget = _affordable(problem, size, effort / 16, 1000)
-        for net in finalists:
-            estimate.descend(net, problem.loss_weight, budget, 1e-5)
-        spared = size == FIRST_RUNG  # the first estimate is too rough to trust fully
-        finalists, size = ranked(finalists)[: (len(finalists) + 1) // 2 + spared], 4 * size
+        budget = _affordable(problem, size, effort * tuning.RUNG_EFFORT, tuning.RUNG_STEPS)
+        for finalist in finalists:
+            estimate.descend(finalist, problem.loss_weight, budget, tolerance)
+        # The first estimate is too rough to trust fully.
+        finalists = _better_half(finalists, spared=size == tuning.FIRST_RUNG)
+        size *= tuning.RUNG_GROWTH
 
-    objective, budget = Objective(problem), steps(finalists[0], 3)
+    objective, budget = Objective(problem), steps(problem, tuning.PLAY_OFF)
     while len(finalists) > 1:
-        for net in finalists:
-            objective.descend(net, problem.loss_weight, budget, 1e-5)
-        finalists, budget = ranked(finalists)[: (len(finalists) + 1) // 2], 2 * budget
+        for finalist in finalists:
+            objective.descend(finalist, problem.loss_weight, budget, tolerance)
+        finalists, budget = _better_half(finalists), 2 * budget
     return finalists[0]
 
 
 def finish(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Solution:
-    objective, net = Objective(problem), _winner(problem, finalists, effort, random)
-    budget = _affordable(problem, problem.samples, effort, 30_000 * effort)
-    for _ in range(5):
-        objective.descend(net, problem.loss_weight, budget // 5 + 1, TOLERANCE / 2)
-        stationarity = objective.stationarity(net.layers)
+    objective, winner = Objective(problem), _winner(problem, finalists, effort, random)
+    budget = _affordable(problem, problem.samples, effort, tuning.FINAL_STEPS * effort)
+    iterations, previous = budget // tuning.FINAL_ROUNDS + 1, np.inf
+    has_kinks = ACTIVATIONS[problem.architecture.activation].has_kinks
+    for _ in range(tuning.FINAL_ROUNDS):
+        objective.descend(winner, problem.loss_weight, iterations, TOLERANCE / 2)
+        stationarity = stationarity_of(problem, *objective.value_and_gradient(winner.net))
         if stationarity <= TOLERANCE:
-            return Solution(net.layers, "converged", stationarity)
-    return Solution(net.layers, "iteration_limit", stationarity, "a higher effort takes more steps")
+            return Solution(winner.net, Status.CONVERGED, stationarity)
+        if has_kinks and winner.objective > previous * (1 - TOLERANCE):
+            message = "J no longer falls, and at a kink of the activation no gradient vanishes"
+            return Solution(winner.net, Status.STALLED, stationarity, message)
+        previous = winner.objective
+    if winner.stalled:
+        return Solution(winner.net, Status.STALLED, stationarity, "no step lowers J any more")
+    message = "a higher effort takes more steps"
+    return Solution(winner.net, Status.ITERATION_LIMIT, stationarity, message)
 
 
-def tighten(problem: Problem, layers: np.ndarray) -> np.ndarray:
-    """Raise the loss weight until x_N = x̄ holds, or until that no longer helps."""
-    objective, net = Objective(problem), Candidate(layers.copy())
-    budget, previous = _affordable(problem, problem.samples, 0.05, 3000), np.inf
-    for factor in np.logspace(1, 8, 8):
-        objective.descend(net, factor * problem.loss_weight, budget, TOLERANCE)
-        residual = problem.residual(net.layers)
-        if not TOLERANCE < residual < 0.9 * previous:
+def tighten(problem: Problem, net: Net) -> Net:
+    """Raise the loss weight until e_N = 0 holds, or until that no longer helps. In place."""
+    objective, candidate, previous = Objective(problem), Candidate(net), np.inf
+    budget = _affordable(
+        problem, problem.samples, tuning.TIGHTENING_EFFORT, tuning.TIGHTENING_STEPS
+    )
+    for factor in tuning.TIGHTENINGS:
+        objective.descend(candidate, factor * problem.loss_weight, budget, TOLERANCE)
+        residual = problem.residual(net)
+        if not TOLERANCE < residual < tuning.LEAST_TIGHTENING * previous:
             break
         previous = residual
-    return net.layers
+    return net

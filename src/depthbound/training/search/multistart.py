@@ -1,95 +1,103 @@
 """A seeded search for a good minimum. Every stage stops on counts, never on time.
 
 It races random starts at a modest shape, varies the leaders, and grows them to the full shape.
-The constants were fitted on spirals with other sizes and seeds than the depth paper's.
 """
 
 from dataclasses import replace
 from itertools import cycle
-from math import ceil, prod, sqrt
+from math import ceil, sqrt
 
 import numpy as np
 
+from depthbound.model.architecture import Architecture
+from depthbound.model.losses import risk
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.model.tasks import risk
 from depthbound.training.objective import Candidate
+from depthbound.training.search import tuning
 from depthbound.training.search.finish import finish
 from depthbound.training.search.race import Race
 from depthbound.training.search.subsamples import thinned
 from depthbound.training.solution import Solution
-
-POOL = 4096  # samples that the races draw from
-RACING_DEPTH = 20  # later layers only hold the states at their targets
-RACING_WIDTH = 3  # unless the data need more
-HEAT_WEIGHTS = 1600  # in all the starts of one heat
-FIRST_WEIGHTS = (10, 100, 5, 20)  # that heats take in turn, since each leads to other minima
+from depthbound.training.starts import random_net
 
 
-def search(problem: Problem, effort: float = 1.0, seed: int = 0) -> Solution:
-    """Solve a problem that has a quadratic stage cost and the squared or margin loss."""
-    random = np.random.default_rng(seed)
-    pool = thinned(problem, POOL, random)
-    filled = np.flatnonzero(problem.inputs.any(axis=0) | problem.targets.any(axis=0))[-1] + 1
-    depth = min(problem.depth, RACING_DEPTH)
-    width = min(problem.width, max(RACING_WIDTH, int(filled)))
-
-    # Where the finish on many samples is dear anyway, a wider search adds little to the cost.
-    breadth = effort * float(np.clip(sqrt(problem.samples / 1000), 1, 8))
-    race = _race(pool, depth, width, breadth)
+def search(problem: Problem, effort: float, random: np.random.Generator) -> Solution:
+    """Solve a smooth problem."""
+    pool, full = thinned(problem, tuning.POOL, random), problem.architecture
+    shape = _racing_shape(problem)
+    growth = np.clip(sqrt(problem.samples / tuning.CHEAP_SAMPLES), 1, tuning.MOST_BREADTH)
+    race = _race(pool, shape, breadth := effort * float(growth))
     _explore(race, breadth, random)
-    if risk(race.problem.errors(race.leaders[0].layers)[-1]) > 0:
-        leaders, race = race.leaders, _race(pool, depth, width, effort, thorough=True)
+    if risk(race.problem.final_errors(race.leaders[0].net)) > 0:
+        leaders, race = race.leaders, _race(pool, shape, effort, outward=True)
         race.leaders = leaders
-        _explore(race, effort / 4, random, outward=True)
+        _explore(race, effort * tuning.UNWINDING_EFFORT, random, outward=True)
 
-    while (depth, width) != (problem.depth, problem.width):
-        depth, width = min(problem.depth, 4 * depth), min(problem.width, 3 * width)
-        leaders, race = race.leaders[: ceil(sqrt(effort))], _race(pool, depth, width, effort)
-        race.leaders = [
-            Candidate(_grown(net.layers, race.problem, 0.01, random)) for net in leaders
-        ]
-        race.heat([_grown(net.layers, race.problem, 0.05, random) for net in leaders], 100)
-    return finish(problem, race.leaders[: ceil(2 * sqrt(effort))], effort, random)
+    while shape != full:
+        shape = full._replace(
+            depth=min(full.depth, tuning.DEPTH_GROWTH * shape.depth),
+            width=min(full.width, tuning.WIDTH_GROWTH * shape.width),
+        )
+        nets = [leader.net for leader in race.leaders[: ceil(sqrt(effort))]]
+        race = _race(pool, shape, effort)
+        race.leaders = [Candidate(_grown(net, shape, tuning.LEADER_SCALE, random)) for net in nets]
+        rivals = [_grown(net, shape, tuning.RIVAL_SCALE, random) for net in nets]
+        race.heat(rivals, tuning.RIVAL_FIRST_WEIGHT)
+    return finish(problem, race.leaders[: ceil(tuning.FINALISTS * sqrt(effort))], effort, random)
 
 
-def _race(pool: Problem, depth: int, width: int, effort: float, thorough: bool = False) -> Race:
-    inputs, targets = pool.inputs[:, :width], pool.targets[:, :width]
-    subsample = 32 * width * (3 if thorough else 2 if effort >= 8 else 1)
-    problem = replace(pool, depth=depth, inputs=inputs, targets=targets)
-    return Race(problem, subsample, places=ceil(5 * sqrt(effort)))
+def _racing_shape(problem: Problem) -> Architecture:
+    full = problem.architecture
+    shape = full._replace(depth=min(full.depth, tuning.RACING_DEPTH))
+    if not full.is_plain:
+        return shape
+    used = np.flatnonzero(problem.inputs.any(axis=0) | problem.targets.any(axis=0))
+    filled = int(used.max(initial=0)) + 1
+    return shape._replace(width=min(full.width, max(tuning.RACING_WIDTH, filled)))
+
+
+def _race(pool: Problem, shape: Architecture, effort: float, outward: bool = False) -> Race:
+    inputs, targets = pool.inputs[:, : shape.inputs], pool.targets[:, : shape.outputs]
+    factor = tuning.THOROUGH_FACTOR if effort >= tuning.THOROUGH_EFFORT else 1
+    subsample = tuning.SAMPLES_PER_WIDTH * shape.width
+    return Race(
+        replace(pool, architecture=shape, inputs=inputs, targets=targets),
+        subsample * (tuning.UNWINDING_FACTOR if outward else factor),
+        places=ceil(tuning.PLACES * sqrt(effort)),
+    )
 
 
 def _explore(race: Race, effort: float, random: np.random.Generator, outward: bool = False) -> None:
-    """Race random starts, and then leaders whose last layers are drawn again."""
-    depth, size = race.problem.depth, prod(race.problem.shape)
-    heats = effort * (2 if depth < 5 else 1)  # shallow nets have the most rugged objective
-    for heat, first_weight in zip(range(ceil(heats)), cycle(FIRST_WEIGHTS)):
-        count = ceil(min(1, heats - heat) * min(64, HEAT_WEIGHTS / size))
-        scales = 0.47 * (5 / depth) ** 0.6 * random.lognormal(0, 0.3, count)
-        starts = [_draw(race.problem, scale, random) for scale in scales]
-        race.heat(starts, first_weight / 2 if outward else first_weight, outward)
+    """Race random starts, and then variants of the leaders."""
+    shape = race.problem.architecture
+    heats = effort * (tuning.RUGGED_HEATS if shape.depth < tuning.RUGGED_DEPTH else 1)
+    full_heat = min(tuning.HEAT_STARTS, tuning.HEAT_WEIGHTS / shape.size)
+    scale = tuning.START_SCALE * (tuning.START_DEPTH / max(shape.depth, 1)) ** tuning.START_POWER
+    for heat, weight in zip(range(ceil(heats)), cycle(tuning.FIRST_WEIGHTS)):
+        spread = random.lognormal(0, tuning.START_SPREAD, ceil(min(1, heats - heat) * full_heat))
+        starts = [random_net(shape, scale * factor, random) for factor in spread]
+        race.heat(starts, weight * (tuning.UNWINDING_FIRST_WEIGHT if outward else 1), outward)
 
-    rounds = round(2 * sqrt(effort) * min(1, 200 / size)) if depth > 1 else 0
-    for _ in range(rounds):
-        variants = []
-        for number in range(ceil(9 * sqrt(effort * min(1, 30 / size)))):
-            kept = random.integers(1, depth)
-            layers = _draw(race.problem, 0.5, random)
-            layers[:kept] = race.leaders[number % len(race.leaders)].layers[:kept]
-            variants.append(layers)
-        race.heat(variants, 4)
+    rounds = tuning.VARIANT_ROUNDS * min(1, tuning.VARIANT_ROUND_WEIGHTS / shape.size)
+    count = ceil(tuning.VARIANTS * sqrt(effort * min(1, tuning.VARIANT_WEIGHTS / shape.size)))
+    for _ in range(round(rounds * sqrt(effort)) if shape.depth > 1 else 0):
+        parents = zip(range(count), cycle(race.leaders))
+        variants = [_variant(leader.net, random) for _, leader in parents]
+        race.heat(variants, tuning.VARIANT_FIRST_WEIGHT)
 
 
-def _draw(problem: Problem, scale: float, random: np.random.Generator) -> np.ndarray:
-    return random.normal(0, scale * sqrt(2 / problem.width), problem.shape)
+def _variant(net: Net, random: np.random.Generator) -> Net:
+    kept = random.integers(1, net.depth)
+    variant = random_net(net.architecture, tuning.VARIANT_SCALE, random)
+    variant.controls[:kept], variant.head[:] = net.controls[:kept], net.head
+    return variant
 
 
-def _grown(
-    layers: np.ndarray, problem: Problem, scale: float, random: np.random.Generator
-) -> np.ndarray:
+def _grown(net: Net, shape: Architecture, scale: float, random: np.random.Generator) -> Net:
     """The net inside a larger one, whose new weights are small but not at the saddle at zero."""
-    depth, width, _ = layers.shape
-    grown = _draw(problem, scale, random)
-    grown[depth:] /= problem.depth - depth + 1
-    grown[:depth, :width, :width], grown[:depth, :width, -1] = layers[:, :, :-1], layers[:, :, -1]
+    grown, (depth, units, width) = random_net(shape, scale, random), net.weights.shape
+    grown.controls[depth:] /= shape.depth - depth + 1
+    grown.weights[:depth, :units, :width], grown.bias[:depth, :units] = net.weights, net.bias
+    grown.outer[:depth, :width], grown.head[:] = net.outer, net.head
     return grown

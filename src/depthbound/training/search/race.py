@@ -8,28 +8,25 @@ from math import ceil, log
 
 import numpy as np
 
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.training.objective import Candidate
+from depthbound.training.objective import Candidate, Objective
+from depthbound.training.search import tuning
 from depthbound.training.search.subsamples import Cover
-
-RISE = 4.5  # the loss weight's factor from one stage to the next
-COARSE_STAGES = 3  # that run on the smaller subsample
-SURVIVAL = (0.56, 0.56, 0.78)  # the share that outlives the first, second and each later stage
-RINGS = 10
 
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first, and only one of those that seem to have met in the same minimum."""
     distinct: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda c: c.objective):
-        if not distinct or candidate.objective > 1.001 * distinct[-1].objective:
+        if not distinct or candidate.objective > tuning.SAME_MINIMUM * distinct[-1].objective:
             distinct.append(candidate)
     return distinct
 
 
-def steps(candidate: Candidate, per_weight: float) -> int:
-    """BFGS needs about one step per weight to learn the curvature."""
-    return min(300, ceil(per_weight * max(candidate.layers.size, 24)))
+def steps(problem: Problem, descent: tuning.Descent) -> int:
+    weights = max(problem.architecture.size, tuning.LEAST_WEIGHTS)
+    return min(tuning.MOST_STEPS, ceil(descent.steps_per_weight * weights))
 
 
 class Race:
@@ -39,11 +36,9 @@ class Race:
         self.problem, self.places = problem, places
         self.leaders: list[Candidate] = []
         self._coarse = Cover(problem, subsample, hard_share=0)
-        self._fine = Cover(problem, 2 * subsample)
+        self._fine = Cover(problem, tuning.FINE_FACTOR * subsample)
 
-    def heat(
-        self, starts: Iterable[np.ndarray], first_weight: float, outward: bool = False
-    ) -> None:
+    def heat(self, starts: Iterable[Net], first_weight: float, outward: bool = False) -> None:
         """Train the starts, dropping the worst at each stage. The best may join the leaders.
 
         `first_weight` is the first loss weight over q, so that scaling J changes nothing.
@@ -53,18 +48,23 @@ class Race:
         last = self.problem.loss_weight
         first = min(first_weight * self.problem.cost.q, last)
         coarse, fine = self._coarse.objective([]), self._fine.objective(self.leaders)
-        field = [Candidate(layers) for layers in starts]
-        for objective in self._coarse.outward(RINGS) if outward else []:
-            for candidate in field:
-                objective.descend(candidate, first, steps(candidate, 2), 1e-3)
-        finishers = max(min(2, len(field)), len(field) // 10)
-        for stage, weight in enumerate(
-            np.geomspace(first, last, 1 + ceil(log(last / first, RISE)))
-        ):
-            objective = coarse if stage < COARSE_STAGES and weight < last else fine
-            for candidate in field:
-                objective.descend(candidate, weight, steps(candidate, 1.9 if stage else 1.2), 1e-3)
-            field = ranked(field)[: max(finishers, int(len(field) * SURVIVAL[min(stage, 2)]))]
-        for leader in self.leaders:
-            fine.descend(leader, last, steps(leader, 3), 1e-4)
+        field = [Candidate(net) for net in starts]
+        for objective in self._coarse.outward() if outward else []:
+            self._descend(objective, field, first, tuning.RING)
+        finishers = max(tuning.LEAST_FINISHERS, len(field) // tuning.STARTS_PER_FINISHER)
+        weights = np.geomspace(first, last, 1 + ceil(log(last / first, tuning.RISE)))
+        for stage, weight in enumerate(weights):
+            objective = coarse if stage < tuning.COARSE_STAGES and weight < last else fine
+            descent = tuning.LATER_STAGE if stage else tuning.FIRST_STAGE
+            self._descend(objective, field, weight, descent)
+            survival = tuning.SURVIVAL[min(stage, len(tuning.SURVIVAL) - 1)]
+            field = ranked(field)[: max(finishers, int(len(field) * survival))]
+        self._descend(fine, self.leaders, last, tuning.LEADERS)
         self.leaders = ranked(field + self.leaders)[: self.places]
+
+    def _descend(
+        self, objective: Objective, field: list[Candidate], weight: float, descent: tuning.Descent
+    ) -> None:
+        iterations = steps(self.problem, descent)
+        for candidate in field:
+            objective.descend(candidate, weight, iterations, descent.tolerance)

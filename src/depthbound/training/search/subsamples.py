@@ -6,8 +6,7 @@ import numpy as np
 
 from depthbound.model.problem import Problem
 from depthbound.training.objective import Candidate, Objective
-
-HARD_SHARE = 0.25  # of a subsample, kept for the samples that the leading nets miss most
+from depthbound.training.search import tuning
 
 
 def thinned(problem: Problem, size: int, random: np.random.Generator) -> Problem:
@@ -24,25 +23,26 @@ def _cells(problem: Problem, count: int) -> np.ndarray:
 
     Unlike an even subsample, such centres include the outliers that shape the class boundary.
     """
-    points = np.vstack([problem.inputs.T, 1e3 * problem.targets.T])
+    points = np.vstack([problem.inputs.T, tuning.TARGET_STRETCH * problem.targets.T])
     distances, centres = np.full(problem.samples, np.inf), np.zeros(problem.samples, int)
     for _ in range(count):
         centre = distances.argmax()
-        to_centre = ((points - points[:, centre, None]) ** 2).sum(axis=0)
+        offsets = points - points[:, centre, None]
+        to_centre = np.einsum("ij,ij->j", offsets, offsets)
         centres[to_centre < distances] = centre
         np.minimum(distances, to_centre, out=distances)
     return centres
 
 
 def _hardest_first(problem: Problem, leaders: list[Candidate]) -> np.ndarray:
-    misses = np.sum([problem.sample_losses(leader.layers) for leader in leaders], axis=0)
+    misses = np.sum([problem.loss.of(problem.final_errors(each.net)) for each in leaders], axis=0)
     return np.argsort(-misses, kind="stable")
 
 
 class Cover:
     """`size` samples: spread-out centres that count for their cells, and the hardest samples."""
 
-    def __init__(self, problem: Problem, size: int, hard_share: float = HARD_SHARE) -> None:
+    def __init__(self, problem: Problem, size: int, hard_share: float = tuning.HARD_SHARE) -> None:
         self._problem = problem
         if problem.samples <= size:
             self._hard, self._centres = 0, np.arange(problem.samples)
@@ -57,12 +57,13 @@ class Cover:
             centres[hardest] = hardest
         return Objective(self._problem, *np.unique(centres, return_counts=True))
 
-    def outward(self, rings: int) -> list[Objective]:
-        """Nested subsets, from the innermost quarter of the data to nearly all of it."""
+    def outward(self) -> list[Objective]:
+        """Nested subsets, from the innermost samples to nearly all of them."""
         rows, counts = np.unique(self._centres, return_counts=True)
         offsets = self._problem.inputs[rows] - self._problem.inputs.mean(axis=0)
         order = np.argsort((offsets**2).sum(axis=1), kind="stable")
-        sizes = np.ceil(np.linspace(0.25, 1, rings, endpoint=False) * len(rows)).astype(int)
+        shares = np.linspace(tuning.INNERMOST_SHARE, 1, tuning.RINGS, endpoint=False)
+        sizes = np.ceil(shares * len(rows)).astype(int)
         return [Objective(self._problem, rows[order[:n]], counts[order[:n]]) for n in sizes]
 
 
@@ -70,7 +71,7 @@ def stratified(
     problem: Problem, size: int, leaders: list[Candidate], random: np.random.Generator
 ) -> Objective:
     """An unbiased estimate of J: the hardest samples once each, and a random draw of the rest."""
-    hard, rest = np.split(_hardest_first(problem, leaders), [int(size * HARD_SHARE)])
+    hard, rest = np.split(_hardest_first(problem, leaders), [int(size * tuning.HARD_SHARE)])
     drawn = random.choice(rest, size - len(hard), replace=False)
     counts = np.r_[np.ones(len(hard)), np.full(len(drawn), len(rest) / len(drawn))]
     return Objective(problem, np.r_[hard, drawn], counts)

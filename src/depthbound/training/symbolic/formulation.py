@@ -4,62 +4,105 @@ import casadi as ca
 import numpy as np
 
 from depthbound.model.activations import ACTIVATIONS
-from depthbound.model.costs import MARGIN, norms
+from depthbound.model.architecture import Architecture, Slot
+from depthbound.model.costs import norms
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.symbolic.program import Expression, Program
 
 
-def layer(problem: Problem, state: Expression, control: Expression) -> Expression:
-    """x_(k+1) from x_k, shaped (samples, width), and u_k, ordered as a layer of `Net.layers`."""
-    transposed = ca.reshape(control, problem.width + 1, problem.width)
-    with_ones = ca.horzcat(state, ca.DM.ones(state.shape[0]))
-    return state + ACTIVATIONS[problem.activation].value(ca, with_ones @ transposed)
+def _times(rows: Expression, vector: Expression, slot: Slot) -> Expression:
+    """The matrix in `slot`, applied to each row. A spare column of it is a bias."""
+    transposed = ca.reshape(vector[slot.start : slot.stop], slot.columns, slot.rows)
+    ones = ca.DM.ones(rows.shape[0], slot.columns - rows.shape[1])
+    return ca.horzcat(rows, ones) @ transposed
 
 
-def _errors(problem: Problem, controls: list[Expression], rows: np.ndarray) -> list[Expression]:
-    states = [ca.MX(ca.DM(problem.inputs[rows]))]
-    for control in controls:
-        states.append(layer(problem, states[-1], control))
-    return [state - ca.DM(problem.targets[rows]) for state in states]
+def layer(shape: Architecture, state: Expression, control: Expression) -> Expression:
+    """x_(k+1) from x_k, shaped (samples, width), and u_k."""
+    units = ACTIVATIONS[shape.activation].value(ca, _times(state, control, shape.layout.inner))
+    move = _times(units, control, shape.layout.outer) if shape.hidden else units
+    return state + shape.step_size * move
+
+
+def _controls(shape: Architecture, weights: Expression) -> list[Expression]:
+    size = shape.layout.block
+    return [weights[k * size : (k + 1) * size] for k in range(shape.depth)]
+
+
+def _outputs(shape: Architecture, weights: Expression, inputs: np.ndarray) -> list[Expression]:
+    first = ca.MX(ca.DM(inputs))
+    states = [_times(first, weights, shape.layout.embedding) if shape.head else first]
+    for control in _controls(shape, weights):
+        states.append(layer(shape, states[-1], control))
+    return [_times(x, weights, shape.layout.readout) if shape.head else x for x in states]
+
+
+def _squared_errors(problem: Problem, outputs: Expression) -> Expression:
+    """‖e‖² of each sample."""
+    targets = ca.DM(problem.targets)
+    if problem.loss.error.is_difference:  # as one matrix, which CasADi differentiates quickest
+        return ca.sum2((outputs - targets) ** 2)
+    columns = ca.horzsplit(outputs)
+    return problem.loss.error.squared(ca, columns, ca.horzsplit(targets), [0] * len(columns))
+
+
+def _state_norms(
+    program: Program,
+    problem: Problem,
+    outputs: list[Expression],
+    targets: np.ndarray,
+    at_start: np.ndarray,
+    watched: np.ndarray,
+) -> Expression:
+    """Σ_(k<N) ‖e_k‖_(p_x)^(s_x) over the watched entries."""
+    cost, result = problem.cost, 0
+    for k, marks in enumerate(watched):
+        entries = np.flatnonzero(marks.ravel("F"))
+        values = at_start[k].ravel("F")[entries]
+        if k == 0 and not problem.architecture.head:  # no weight moves x_0
+            result += norms(values[None, None], cost.p_x)[0] ** cost.s_x
+        else:
+            error = ca.vec(outputs[k] - ca.DM(targets))
+            error = error if marks.all() else error[entries]
+            result += program.norm_power(error, values, cost.p_x, cost.s_x)
+    return result
 
 
 def formulate(
-    problem: Problem, start: np.ndarray, watched: np.ndarray | None = None
+    problem: Problem, start: Net, watched: np.ndarray | None = None
 ) -> tuple[Program, Expression]:
     """The program and its weight variables. The rows of an absolute loss come first.
 
-    `watched` marks the entries of x_k - x̄, k < N, that the state norm covers: by default all.
+    `watched` marks the entries of e_k, k < N, that the state norm covers: by default all.
     """
-    program, cost = Program(), problem.cost
-    weights = program.variable(start)
-    controls = ca.vertsplit(weights, start[0].size)
-    errors, at_start = _errors(problem, controls, np.arange(problem.samples)), problem.errors(start)
+    program, shape, cost = Program(), problem.architecture, problem.cost
+    weights = program.variable(start.parameters)
+    outputs, at_start = _outputs(shape, weights, problem.inputs), problem.trajectory(start).errors
 
-    if problem.terminal == "absolute":
-        loss = ca.sum1(program.ceiling(ca.vec(errors[-1]), np.abs(at_start[-1]).ravel("F")))
-    elif problem.terminal == "margin":
-        loss = ca.sumsqr(ca.fmax(ca.sum2(errors[-1] ** 2) - MARGIN, 0))
+    if problem.loss.is_absolute:
+        errors = outputs[-1] - ca.DM(problem.targets)
+        ceilings = program.ceiling(ca.vec(errors), np.abs(at_start[-1]).ravel("F"))
+        sizes = ca.sum2(ca.reshape(ceilings, errors.shape))
     else:
-        loss = ca.sumsqr(errors[-1])
-    program.objective = problem.loss_weight * loss
+        sizes = _squared_errors(problem, outputs[-1])
+    program.objective = problem.loss_weight * ca.sum1(problem.loss.value(ca, sizes))
 
-    if watched is not None:
+    if not problem.loss.error.is_difference:
+        tracking = sum(ca.sum1(_squared_errors(problem, each)) for each in outputs[:-1])
+    elif watched is None:
+        everything = np.ones(at_start[:-1].shape, bool)
+        tracking = _state_norms(program, problem, outputs, problem.targets, at_start, everything)
+    else:
         rows = np.flatnonzero(watched.any(axis=(0, 2)))
-        errors, at_start, watched = (
-            _errors(problem, controls, rows),
-            at_start[:, rows],
-            watched[:, rows],
+        outputs, targets = _outputs(shape, weights, problem.inputs[rows]), problem.targets[rows]
+        tracking = _state_norms(
+            program, problem, outputs, targets, at_start[:, rows], watched[:, rows]
         )
-    for k, control in enumerate(controls):
-        error, values = ca.vec(errors[k]), at_start[k].ravel("F")
-        if watched is not None:
-            entries = np.flatnonzero(watched[k].ravel("F"))
-            error, values = error[entries], values[entries]
-        if k == 0:  # no weight moves x_0
-            program.objective += cost.q * norms(values[None, None], cost.p_x)[0] ** cost.s_x
-        else:
-            program.objective += cost.q * program.norm_power(error, values, cost.p_x, cost.s_x)
-        program.objective += cost.r * program.norm_power(
-            control, start[k].ravel(), cost.p_u, cost.s_u
-        )
+    program.objective += cost.q * tracking
+
+    for control, values in zip(_controls(shape, weights), start.controls):
+        program.objective += cost.r * program.norm_power(control, values, cost.p_u, cost.s_u)
+    if shape.head:
+        program.objective += cost.r * ca.sumsqr(weights[shape.layout.embedding.start :])
     return program, weights

@@ -1,18 +1,25 @@
-"""IPOPT solves: from zero as the paper does, or from a native net for a non-smooth problem."""
+"""IPOPT solves: of a smooth problem in one go, and of any other from a native net."""
 
 from dataclasses import replace
 from math import inf
 
 import numpy as np
 
+from depthbound.model.costs import StageCost
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.training.solution import TOLERANCE, Solution
+from depthbound.training.solution import TOLERANCE, Solution, Status, stationarity_of
 from depthbound.training.symbolic.formulation import formulate
 from depthbound.training.symbolic.program import Result
 
 WATCHED = 12  # entries per layer that each round adds to an ∞-norm
 WATCH_ALL = 100  # entries per layer, up to which rounds do not pay
 PENALTIES = (1e3, 1e5, 1e7)  # over q, tried in turn until x_N = x̄ holds
+STATUSES = {  # any other exit has stalled
+    "Solve_Succeeded": Status.CONVERGED,
+    "Solved_To_Acceptable_Level": Status.ACCEPTABLE,
+    "Maximum_Iterations_Exceeded": Status.ITERATION_LIMIT,
+}
 
 
 def _warm(barrier: float) -> dict:
@@ -27,18 +34,28 @@ def _warm(barrier: float) -> dict:
 
 
 def _solution(problem: Problem, result: Result) -> Solution:
-    layers = result.variables[: np.prod(problem.shape)].reshape(problem.shape)
-    constrained = len(result.variables) > layers.size
-    stationarity = result.kkt_error / (1 if constrained else max(1, problem.objective(layers)))
-    if result.return_status == "Solve_Succeeded":
-        return Solution(layers, "converged", stationarity)
-    return Solution(layers, "iteration_limit", stationarity, f"IPOPT: {result.return_status}")
+    net = Net(problem.architecture, result.variables[: problem.architecture.size])
+    status = STATUSES.get(result.return_status, Status.STALLED)
+    message = "" if status == Status.CONVERGED else f"IPOPT: {result.return_status}"
+    if problem.is_smooth:
+        stationarity = stationarity_of(problem, problem.objective(net), result.gradient)
+        return Solution(net, status, stationarity, message)
+    return Solution(net, status, result.kkt_error, message)
 
 
-def solve_smooth(problem: Problem, start: np.ndarray | None = None) -> Solution:
-    """One weights-only solve with IPOPT's defaults, by default from zero."""
-    program, _ = formulate(problem, np.zeros(problem.shape) if start is None else start)
-    return _solution(problem, program.solve({}))
+def _run(problem: Problem, start: Net, options: dict, watched: np.ndarray | None = None) -> Result:
+    # IPOPT's tolerances are absolute, so a small J would pass them far from a minimum.
+    unit = min(1, max(problem.cost.q, problem.cost.r) / StageCost().q)
+    return formulate(problem, start, watched)[0].solve(options, unit)
+
+
+def solve_smooth(problem: Problem, start: Net) -> Solution:
+    """One weights-only solve with IPOPT's defaults."""
+    return _solution(problem, _run(problem, start, {}))
+
+
+def infeasible(net: Net, residual: float) -> Solution:
+    return Solution(net, Status.INFEASIBLE, message=f"the residual stalls at {residual:.2g}")
 
 
 def _largest(sizes: np.ndarray) -> np.ndarray:
@@ -49,14 +66,14 @@ def _largest(sizes: np.ndarray) -> np.ndarray:
     return marks.reshape(sizes.shape)
 
 
-def _solve_watching(problem: Problem, start: np.ndarray, barrier: float) -> Result:
+def _solve_watching(problem: Problem, start: Net, barrier: float) -> Result:
     """Solve with an ∞-norm over few entries, adding more until no other entry exceeds it."""
-    sizes = np.abs(problem.errors(start)[:-1])
+    sizes = np.abs(problem.trajectory(start).errors[:-1])
     watched = _largest(sizes)
     while True:
-        result = formulate(problem, start, watched)[0].solve(_warm(barrier))
-        start = _solution(problem, result).layers
-        sizes = np.abs(problem.errors(start)[:-1])
+        result = _run(problem, start, _warm(barrier), watched)
+        start = _solution(problem, result).net
+        sizes = np.abs(problem.trajectory(start).errors[:-1])
         ceilings = np.where(watched, sizes, 0).max(axis=(1, 2), keepdims=True)
         missed = sizes > ceilings + 1e-9
         if not missed.any():
@@ -64,32 +81,31 @@ def _solve_watching(problem: Problem, start: np.ndarray, barrier: float) -> Resu
         watched |= missed & _largest(sizes * missed)
 
 
-def _solve_epigraph(
-    problem: Problem, start: np.ndarray, every_sample: bool
-) -> tuple[Solution, Result]:
-    watch = problem.cost.p_x == inf and problem.inputs.size > WATCH_ALL and not every_sample
+def _solve_epigraph(problem: Problem, start: Net, every_sample: bool) -> tuple[Solution, Result]:
+    is_large = problem.architecture.depth and problem.targets.size > WATCH_ALL
+    watch = problem.cost.p_x == inf and is_large and not every_sample
     to_beat = problem.objective(start)
     # A larger barrier converges more surely, but it may push the net into a worse minimum.
     for barrier in (1e-5, 1e-8):
         if watch:
             result = _solve_watching(problem, start, barrier)
         else:
-            result = formulate(problem, start)[0].solve(_warm(barrier))
+            result = _run(problem, start, _warm(barrier))
         solution = _solution(problem, result)
-        excess = problem.objective(solution.layers) - to_beat
+        excess = problem.objective(solution.net) - to_beat
         if excess <= 0:
             return solution, result
         if excess <= TOLERANCE * to_beat:  # the start was the solution, up to the last barrier
-            return replace(solution, layers=start), result
-    return Solution(start, "iteration_limit", np.nan, "IPOPT did not improve on its start"), result
+            return replace(solution, net=start), result
+    return Solution(start, Status.STALLED, message="IPOPT did not improve on its start"), result
 
 
-def solve_from(problem: Problem, start: np.ndarray, every_sample: bool = False) -> Solution:
+def solve_from(problem: Problem, start: Net, every_sample: bool = False) -> Solution:
     """Solve any stage cost with a terminal loss. The result is never worse than the start."""
     return _solve_epigraph(problem, start, every_sample)[0]
 
 
-def solve_exact(problem: Problem, start: np.ndarray) -> Solution:
+def solve_exact(problem: Problem, start: Net) -> Solution:
     """Solve (8) in elastic form: x_N - x̄ lies between ∓slack, and the slack is priced out.
 
     At zero slack that is a KKT point of (8) with the same multipliers. Plain equalities would
@@ -98,16 +114,14 @@ def solve_exact(problem: Problem, start: np.ndarray) -> Solution:
     for penalty in problem.cost.q * np.array(PENALTIES):
         elastic = replace(problem, terminal="absolute", loss_weight=penalty)
         solution, result = _solve_epigraph(elastic, start, every_sample=False)
-        residual = problem.residual(solution.layers)
+        residual = problem.residual(solution.net)
         if residual <= TOLERANCE:
-            above, below = result.multipliers[: 2 * problem.inputs.size].reshape(2, -1)
+            above, below = result.multipliers[: 2 * problem.targets.size].reshape(2, -1)
             largest = np.abs(above - below).max()
-            if (
-                largest > 0.99 * penalty
-            ):  # some slack is left, so only a price bounds the multiplier
+            if largest > 0.99 * penalty:  # slack is left, so only a price bounds the multiplier
                 note = f"x_N = x̄ holds only to {residual:.1g}, and gamma_star is for that residual"
                 solution = replace(solution, message=solution.message or note)
             return replace(solution, gamma_star=problem.samples * largest)
     if problem.residual(start) <= TOLERANCE:
-        return Solution(start, "iteration_limit", np.nan, "IPOPT did not stay feasible")
-    return replace(solution, status="infeasible", message=f"the residual stalls at {residual:.2g}")
+        return Solution(start, Status.STALLED, message="IPOPT did not stay feasible")
+    return infeasible(solution.net, residual)

@@ -29,7 +29,8 @@ class Result(NamedTuple):
     variables: np.ndarray
     multipliers: np.ndarray  # of the rows, in the order they were required
     return_status: str
-    kkt_error: float
+    kkt_error: float  # in IPOPT's own scaling
+    gradient: np.ndarray  # of the objective
 
 
 class Program:
@@ -75,7 +76,8 @@ class Program:
         )
         return norm**s
 
-    def solve(self, options: dict[str, Any]) -> Result:
+    def solve(self, options: dict[str, Any], unit: float = 1) -> Result:
+        """IPOPT sees the objective over `unit`."""
         variables = ca.vertcat(*self._variables)
         groups = [ca.vertcat(ca.MX(0, 1), *group) for group in (self._rows, self._sums)]
         rows = ca.vertcat(*groups)
@@ -84,12 +86,12 @@ class Program:
             jacobian = ca.vertcat(*(ca.jacobian(group, variables) for group in groups))
             options["jac_g"] = ca.Function("jac_g", [variables, ca.MX(0, 1)], [rows, jacobian])
         solver = ca.nlpsol(
-            "net", "ipopt", {"x": variables, "f": self.objective, "g": rows}, options
+            "net", "ipopt", {"x": variables, "f": self.objective / unit, "g": rows}, options
         )
         found = solver(x0=np.concatenate(self._starts), lbx=np.concatenate(self._floors), lbg=0)
         stats = solver.stats()
         history = stats.get("iterations", {"inf_pr": [inf], "inf_du": [inf]})
         error = max(history["inf_pr"][-1], history["inf_du"][-1])
-        return Result(
-            found["x"].full().ravel(), found["lam_g"].full().ravel(), stats["return_status"], error
-        )
+        point, multipliers = (found[name].full().ravel() for name in ("x", "lam_g"))
+        gradient = solver.get_function("nlp_grad_f")(point, [])[1].full().ravel()
+        return Result(point, unit * multipliers, stats["return_status"], error, unit * gradient)

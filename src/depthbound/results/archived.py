@@ -1,0 +1,119 @@
+"""One case of an archive: its net, its samples and its arrays."""
+
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from depthbound.data.samples import Samples
+from depthbound.data.spirals import SPIRAL_NAMES
+from depthbound.errors import DepthboundError
+from depthbound.model.losses import LOSSES
+from depthbound.model.network import Net
+from depthbound.model.tasks import Task, task_for
+from depthbound.results import schema
+from depthbound.results.arrays import arrays_of
+from depthbound.results.read import open_group, tables_of
+from depthbound.study.case import Case
+from depthbound.training.solution import Status
+
+
+class ArchivedCase:
+    def __init__(self, study: xr.Dataset, case_id: str | xr.DataArray) -> None:
+        self.id = str(np.asarray(case_id).item())
+        if self.id not in study.indexes["case"]:
+            raise DepthboundError(
+                f"there is no case {self.id!r}; the ids are in the coordinate 'case'"
+            )
+        self._study, self.results = study, study.sel(case=self.id)
+        if self.results["status"] == Status.FAILED:
+            message = self.results["message"].item()
+            raise DepthboundError(f"case {self.id} failed and has no net: {message}")
+        fields = [name for name in Case._fields if name in self.results.variables]
+        self.case = Case(**{name: self.results[name].item() for name in fields})
+        self.facts = tables_of(study).get(self.case.dataset, SPIRAL_NAMES)
+
+    @property
+    def task(self) -> Task:
+        return task_for(len(self.facts["classes"]), LOSSES[self.case.terminal].error)
+
+    def _read(self, group: str, along: str, shapes: dict[str, tuple]) -> dict[str, xr.Variable]:
+        """These variables without their padding. An older archive may lack some."""
+        key = self.results[along].item()
+        with open_group(self._study, group) as opened:
+            if key not in opened.indexes[along]:
+                raise DepthboundError(
+                    f"the archive was rebuilt without case {self.id}; open it again"
+                )
+            own = opened.sel({along: key})
+            return {
+                name: own[name].variable[tuple(map(slice, shape))].load()
+                for name, shape in shapes.items()
+                if name in own
+            }
+
+    @cached_property
+    def _matrices(self) -> dict[str, xr.Variable]:
+        empty = arrays_of(Net.zeros(self.case.architecture))
+        return self._read("trajectories", "case", {k: v.shape for k, v in empty.items()})
+
+    @cached_property
+    def net(self) -> Net:
+        net = Net.zeros(self.case.architecture)
+        for name, view in arrays_of(net).items():
+            view[:] = self._matrices[name].values
+        return net
+
+    @cached_property
+    def by_layer(self) -> dict[str, xr.Variable]:
+        sizes = {
+            name: (self.case.depth + (name not in schema.BY_STEP),) for name in schema.BY_LAYER
+        }
+        return self._read("trajectories", "case", sizes)
+
+    def _stored_states(self, layers: int) -> dict[str, xr.Variable]:
+        points = self.case.samples, self.case.width
+        return self._read("trajectories", "case", {"state": (layers, *points), "target": points})
+
+    @cached_property
+    def samples(self) -> Samples:
+        """The training samples, as the net sees them."""
+        if not self.case.is_learned:
+            stored = self._stored_states(1)
+            return Samples(stored["state"].values[0], self.task.predict(stored["target"].values))
+        shapes = {
+            "inputs": (self.case.samples, self.case.input_count),
+            "label": (self.case.samples,),
+        }
+        inputs, labels = (each.values for each in self._read("data", "data_id", shapes).values())
+        return Samples(inputs, labels.astype(int) if self.facts["classes"] else labels)
+
+    def _computed_states(self) -> dict[str, tuple]:
+        inputs, labels = self.samples
+        return {
+            "inputs": (("point", "input"), inputs),
+            "state": (("layer", "point", "feature"), self.net.states(inputs)),
+            "outputs": (("layer", "point", "output"), self.net.outputs_by_layer(inputs)),
+            "target": (("point", "output"), self.task.targets(labels)),
+        }
+
+    def arrays(self) -> xr.Dataset:
+        arrays = self._matrices | self.by_layer
+        for name in arrays.keys() & schema.BY_STEP:
+            dimensions = "step", *arrays[name].dims[1:]
+            if name == "bias" and self.case.hidden:  # it is as long as A_k, not as the state
+                dimensions = "step", "row"
+            arrays[name] = xr.Variable(dimensions, arrays[name].values, arrays[name].attrs)
+        learned, layers = self.case.is_learned, self.case.depth + 1
+        states = self._computed_states() if learned else self._stored_states(layers)
+        scalars = {k: v.variable for k, v in self.results.coords.items() if not v.dims}
+        return xr.Dataset({**arrays, **states}, scalars)
+
+
+def trajectory(study: xr.Dataset, case_id: str | xr.DataArray) -> xr.Dataset:
+    """One case's arrays, without padding.
+
+    `state` and `distance` run over `layer` 0..N. `weights`, `bias` and `stage_cost` have N entries,
+    so they run over `step`.
+    """
+    return ArchivedCase(study, case_id).arrays()

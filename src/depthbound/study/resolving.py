@@ -1,0 +1,74 @@
+"""From the values that a user gave to a case that can run, or to the reason why it cannot."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from depthbound import limits
+from depthbound.errors import DepthboundError
+from depthbound.model.losses import LOSSES
+from depthbound.model.tasks import task_for
+from depthbound.study.case import AXES, Case
+from depthbound.study.defaults import Dimensions
+from depthbound.training import solvers
+
+_MOST_WEIGHTS = {
+    "native": limits.WEIGHTS,
+    "adam": limits.ADAM_WEIGHTS,
+    "ipopt": limits.IPOPT_WEIGHTS,
+}
+
+
+def resolve(given: Mapping[str, Any], data: Dimensions) -> Case:
+    """Fill in the defaults, choose the solver, and reset the axes that do not apply."""
+    values = dict(Case._field_defaults) | dict(given)
+    for name, axis in AXES.items():
+        if axis.default and name not in given:
+            values[name] = axis.default(values, data)
+    case = Case(**values)
+    _check_fit(case, data)
+    if case.is_learned:
+        outputs = task_for(data.classes, LOSSES[case.terminal].error).outputs
+        case = case._replace(input_count=data.features, output_count=outputs)
+    try:
+        solver = solvers.choose(case.solver, case.architecture, case.cost, case.terminal)
+    except DepthboundError as error:
+        raise DepthboundError(f"{error}. The case is {case.describe()}") from None
+    case = case._replace(solver=solver)
+    if solver == "ipopt" and case.is_smooth:  # one start, with no search
+        case = case.reset("effort", *["search_seed"] * case.architecture.is_plain)
+    if LOSSES[case.terminal].is_constraint:
+        case = case.reset("loss_weight")
+    _check_size(case)
+    return case
+
+
+def _check_fit(case: Case, data: Dimensions) -> None:
+    if not LOSSES[case.terminal].error.is_difference:
+        if not data.classes:
+            raise DepthboundError(f"terminal: {case.terminal!r} needs classes; use 'squared'")
+        if not case.is_learned:
+            raise DepthboundError(f"terminal: {case.terminal!r} needs 'head: learned'")
+    if not case.is_learned and not case.depth:
+        raise DepthboundError("depth: 0 needs 'head: learned', or there is nothing to train")
+    if not case.is_learned and case.width < data.least_width:
+        raise DepthboundError(
+            f"width: {case.width} should be at least {data.least_width}, to hold "
+            f"{data.features} features and the targets. 'head: learned' takes any width"
+        )
+    if data.rows and not data.classes <= case.samples <= data.rows:
+        raise DepthboundError(
+            f"samples: {case.samples} should be from {data.classes} (one per class) to "
+            f"{data.rows} (the training rows of {case.dataset!r})"
+        )
+
+
+def _check_size(case: Case) -> None:
+    for size, limit, what in (
+        (case.weight_count, _MOST_WEIGHTS[case.solver], f"weights with solver {case.solver}"),
+        (case.output_entries, limits.OUTPUT_ENTRIES, "output entries"),
+    ):
+        if size > limit:
+            raise DepthboundError(
+                f"depth {case.depth}, width {case.width} and {case.samples} samples need "
+                f"{size:,} {what}; the limit is {limit:,}"
+            )

@@ -1,0 +1,33 @@
+"""Adam (Kingma and Ba)."""
+
+import numpy as np
+
+from depthbound.training.kernels.lanes import jit
+from depthbound.training.optimisers.function import Function, value_and_gradient
+
+MOMENTUM = 0.9  # β₁
+MEMORY = 0.98  # β₂
+EPSILON = 1e-8
+TINY = 1e-15  # keeps the moments of an idle weight out of the subnormal numbers, which are slow
+
+
+@jit
+def adam(
+    function: Function,
+    point: np.ndarray,
+    work: np.ndarray,
+    rates: np.ndarray,
+    steps_before: int,
+) -> None:
+    """Take one step for each learning rate, in place. `work` has three rows, at first of zeros."""
+    number, size = point.dtype.type, len(point)
+    gradient, mean, square = work[0][:size], work[1][:size], work[2][:size]
+    for index in range(len(rates)):
+        value_and_gradient(function, point, gradient)
+        step = steps_before + index + 1
+        rate = number(rates[index] * np.sqrt(1 - MEMORY**step) / (1 - MOMENTUM**step))
+        for i in range(size):
+            slope = gradient[i] + number(TINY)
+            mean[i] += number(1 - MOMENTUM) * (slope - mean[i])
+            square[i] += number(1 - MEMORY) * (slope * slope - square[i])
+            point[i] -= rate * mean[i] / (np.sqrt(square[i]) + number(EPSILON))
