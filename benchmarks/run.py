@@ -14,6 +14,7 @@ os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 import interfaces
 import pandas as pd
 import solvers
+import steps
 
 from depthbound.report.markup import markdown
 
@@ -24,6 +25,7 @@ SECTIONS = {
         solvers.effort,
         solvers.shapes,
         solvers.epigraph,
+        steps.adam_step,
         solvers.path_norms,
         interfaces.python,
         interfaces.workflow,
