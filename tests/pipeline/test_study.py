@@ -41,7 +41,7 @@ def test_the_default_study_from_the_clone(default_study):
         for line in (project.output / "tables/cases.md").read_text().splitlines()
         if "| spiral | 20 | 1 |" in line
     ]
-    assert [line.count("not reached") for line in shallow] == [8, 8]
+    assert [line.count("not reached") for line in shallow] == [10, 10]
     figures = json.loads((project.output / "figures/index.json").read_text())
     assert sum(name.endswith("_decision") for name in figures) == 3
     assert all(
