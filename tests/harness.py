@@ -34,7 +34,7 @@ def seeds(count):
 
 
 def case(**axes):
-    return resolve(axes, dimensions(axes.get("dataset", "spiral"), {}))
+    return resolve(axes, dimensions(axes.get("dataset", "spiral"), "", {}))
 
 
 def problem(**axes):

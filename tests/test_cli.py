@@ -2,11 +2,12 @@ import csv
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
-from harness import BIN, NO_FIGURES, archive_of, write_sklearn_table
+from harness import BIN, NO_FIGURES, ROOT, archive_of, write_sklearn_table
 
 from depthbound.cli import app
 
@@ -139,3 +140,12 @@ def test_a_snapshot_overwrites_no_other_kind_of_file(call, folder):
     assert "should end in .nc" in call("snapshot my.yaml iris.csv")[0]
     assert "no case of this study is solved yet" in call("snapshot my.yaml early.nc")[0]
     assert "pending: 1" in call("status my.yaml")[1]
+
+
+def test_every_command_works_on_an_archive_of_format_one(call, folder):
+    shutil.copytree(ROOT / "tests/formats/1/table", folder / "old")
+    labels = [row["kind"] for row in rows((folder / "old/trees.csv").read_text())]
+    predicted = [row["prediction"] for row in rows(call("predict old old/trees.csv")[1])]
+    assert sum(map(str.__eq__, predicted, labels)) >= 14
+    assert rows(call("query old head=fixed --format csv")[1])[0]["weight_count"] == "24"
+    assert len(call("plot old --output old")[1].split()) == 6

@@ -10,3 +10,6 @@ OUTPUT_ENTRIES = 250_000_000  # per case: (depth + 1) · samples · outputs
 VALUE = 1e100  # of an input, whose square must not overflow
 TABLE_BYTES = 500_000_000
 PATHS = 2**53  # M, the largest count that a double holds exactly
+FEATURES = 1_000
+COLUMNS = 20_000  # of a file, with those that are left out
+CLASSES = 1_000

@@ -4,7 +4,7 @@ from harness import problem
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depthbound.data.samples import Samples, conflicts, subsample
+from depthbound.data.splits import subsample
 from depthbound.study.case import Case
 from depthbound.study.posing import data_id, held_out_samples, training_samples
 
@@ -61,15 +61,7 @@ def test_data_ids_are_equal_exactly_for_identical_data():
 def test_a_subsample_is_stratified(sizes, share):
     labels = np.repeat(range(len(sizes)), sizes)
     size = round(len(sizes) + share * (sum(sizes) - len(sizes)))
-    chosen = subsample(
-        Samples(np.arange(len(labels))[:, None], labels), size, np.random.default_rng(0)
-    )
-    counts = np.bincount(chosen.labels, minlength=len(sizes))
-    assert len(np.unique(chosen.inputs)) == size
+    counts = np.bincount(labels[subsample(labels, size, np.random.default_rng(0))])
+    assert counts.sum() == size
     assert counts.min() >= 1
     assert np.abs(counts - np.array(sizes) * size / sum(sizes)).max() <= len(sizes)
-
-
-def test_conflicts_are_equal_inputs_with_different_labels():
-    inputs = np.array([[0.0], [1.0], [-0.0], [1.0], [2.0]])
-    assert conflicts(Samples(inputs, np.array([0, 1, 1, 1, 0]))) == [[0, 2]]

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from depthbound import limits
 from depthbound.analysis.summary import DepthBounds, summarise
+from depthbound.data.encoding import Encoding
 from depthbound.data.labels import Labelling, TaskName, likely_task
 from depthbound.data.samples import Samples, Scaling
 from depthbound.errors import DepthboundError
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.model.tasks import Task
+from depthbound.results.predictor import Predictor
 from depthbound.study.case import AXES, Case
 from depthbound.study.config import BoundsConfig, Grid
 from depthbound.study.defaults import Dimensions
@@ -47,36 +48,25 @@ def _matrix(inputs: ArrayLike) -> np.ndarray:
 
 
 @dataclass(frozen=True, repr=False)
-class Predictor:
-    net: Net
-    task: Task
-    labelling: Labelling
-    scaling: Scaling
-
-    @property
-    def classes(self) -> np.ndarray:
-        return self.labelling.classes
-
-    def predict(self, inputs: ArrayLike, depth: float | None = None) -> np.ndarray:
-        """Each row's class or value, from the whole net or its first `depth` layers."""
-        matrix, features = _matrix(inputs), len(self.scaling.mean)
-        if matrix.shape[1] != features:
-            raise DepthboundError(f"inputs should have {features} columns, not {matrix.shape[1]}")
-        if depth is not None and depth not in range(self.net.depth + 1):
-            raise DepthboundError(
-                f"depth should be a whole number from 0 to {self.net.depth}, not {depth}"
-            )
-        net = self.net if depth is None else self.net.cropped(int(depth))
-        return self.labelling.decode(self.task.predict(net.outputs(self.scaling.apply(matrix))))
-
-
-@dataclass(frozen=True, repr=False)
-class Fit(Predictor):
+class Fit:
     """A trained net, with the problem that it solves."""
 
+    predictor: Predictor
     problem: Problem
     labels: np.ndarray  # indexes into `classes`, or standardised values
     solution: Solution
+
+    @property
+    def net(self) -> Net:
+        return self.predictor.net
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.predictor.labelling.classes
+
+    @property
+    def scaling(self) -> Scaling:
+        return Scaling(self.predictor.encoding.mean, self.predictor.encoding.scale)
 
     @property
     def status(self) -> Status:
@@ -85,6 +75,13 @@ class Fit(Predictor):
     @property
     def objective(self) -> float:
         return self.problem.objective(self.net)
+
+    def predict(self, inputs: ArrayLike, depth: float | None = None) -> np.ndarray:
+        """Each row's class or value, from the whole net or its first `depth` layers."""
+        matrix, features = _matrix(inputs), len(self.scaling.mean)
+        if matrix.shape[1] != features:
+            raise DepthboundError(f"inputs should have {features} columns, not {matrix.shape[1]}")
+        return self.predictor.labels(matrix, depth)
 
     def __repr__(self) -> str:
         shape = f"depth={self.net.depth}, width={self.net.width}"
@@ -155,7 +152,8 @@ def train(
     scaling = Scaling.standardising(matrix) if standardise else Scaling.identity(data.features)
     posed = pose(case, Samples(scaling.apply(matrix), encoded), data.classes)
     solution = solve(posed.problem, case.solver, case.effort, case.search_seed)
-    return Fit(solution.net, posed.task, labelling, scaling, posed.problem, encoded, solution)
+    predictor = Predictor(solution.net, case.terminal, Encoding.only_scaling(scaling), labelling)
+    return Fit(predictor, posed.problem, encoded, solution)
 
 
 def depth_bounds(fit: Fit, **settings: Any) -> DepthBounds:
@@ -164,7 +162,7 @@ def depth_bounds(fit: Fit, **settings: Any) -> DepthBounds:
     return summarise(
         fit.problem,
         fit.net,
-        fit.task,
+        fit.predictor.task,
         fit.labels,
         None,
         config.metrics_for(fit.problem.cost),

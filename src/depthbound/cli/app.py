@@ -164,7 +164,7 @@ def predict(
     depth = "depth_witness" if crop else "depth_accurate" if crop_accurate else None
     sys.stdout.write(
         explore.FORMATS[style](
-            explore.predict(explore.filtered(archive, filters or []), table, options, depth)
+            explore.predict(explore.filtered(archive, filters or []), table, options.dialect, depth)
         )
     )
 

@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from depthbound.api.fit import Predictor
-from depthbound.data.labels import Labelling
-from depthbound.data.samples import Scaling
-from depthbound.data.sheets import read_sheet
+from depthbound.data.dialect import Dialect
+from depthbound.data.formats import read_sheet
+from depthbound.data.headers import matches
+from depthbound.data.reading import values_of
 from depthbound.errors import DepthboundError
 from depthbound.report import markup
 from depthbound.report.tables import case_columns
 from depthbound.results import schema
 from depthbound.results.archived import ArchivedCase
 from depthbound.results.query import check_names, select, to_frame, varying
-from depthbound.results.read import open_archive, tables_of
-from depthbound.study.config import SheetConfig
+from depthbound.results.read import config_of, open_archive
 
 FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
 HEADLINES = [
@@ -77,31 +76,26 @@ def only_case(study: xr.Dataset) -> str:
     return frame["case"].item()
 
 
-def predict(study: xr.Dataset, table: Path, options: SheetConfig, crop: str | None) -> pd.DataFrame:
-    """Each row's number in the file, and its class. `crop` names the depth to stop at."""
+def _new_values(study: xr.Dataset, archived: ArchivedCase, rows: Path, dialect: Dialect) -> tuple:
+    """Each row's number in the file, and its values."""
+    facts, table = archived.facts, config_of(study).tables.get(archived.case.dataset)
+    if table and dialect.missing is None:
+        dialect = dialect._replace(missing=table.missing)
+    sheet = read_sheet(rows, facts.used, dialect)
+    is_bare_pair = len(sheet.header) == 2 and not matches(sheet.header, facts.used)
+    names = sheet.header if is_bare_pair and not table else facts.used
+    values = np.zeros((len(sheet.lines), len(facts.features)))
+    values[:, np.isin(facts.features, facts.used)] = values_of(sheet, names, facts.categories)
+    return sheet.lines, values
+
+
+def predict(study: xr.Dataset, rows: Path, dialect: Dialect, crop: str | None) -> pd.DataFrame:
+    """Each row's number in the file, and last its label. `crop` names the depth to stop at."""
     archived = ArchivedCase(study, only_case(study))
-    depth = None if crop is None else study[crop].item()
+    depth = None if crop is None else archived.results[crop].item()
     if depth is not None and isnan(depth):
         raise DepthboundError(
             f"this net has no {crop} to crop at; use it whole, or choose a deeper one"
         )
-    facts = tables_of(study).get(archived.case.dataset)
-    names = archived.facts
-    sheet = read_sheet(table, names["features"], options.dialect)
-    is_bare_pair = (
-        not facts
-        and len(sheet.header) == 2
-        and not {"x1", "x2"} & set(map(str.lower, sheet.header))
-    )
-    columns = [0, 1] if is_bare_pair else [sheet.find(name) for name in names["features"]]
-    scaling = (
-        Scaling(np.array(facts["mean"]), np.array(facts["scale"])) if facts else Scaling.identity(2)
-    )
-    labelling = Labelling(np.array(names["classes"], object))
-    predictor = Predictor(archived.net, archived.task, labelling, scaling)
-    return pd.DataFrame(
-        {
-            "row": sheet.lines,
-            "prediction": predictor.predict(sheet.numbers(columns, options.decimal), depth),
-        }
-    )
+    lines, values = _new_values(study, archived, rows, dialect)
+    return pd.DataFrame({"row": lines, "prediction": archived.predictor.labels(values, depth)})

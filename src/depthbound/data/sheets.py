@@ -1,178 +1,133 @@
-"""Read text tables as people and spreadsheets save them. The one reader of users' data."""
+"""A user's table as named columns of cells, whatever file it came from."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import chain, islice
 
 import numpy as np
+import pandas as pd
 
 from depthbound import limits
+from depthbound.data import headers
+from depthbound.data.dialect import MISSING, Dialect, column_key, tidy
 from depthbound.errors import DepthboundError
 
-SEPARATORS = ",;\t|"
-TITLE_ROWS = 50  # how far down the header may be
+NumberedRows = Iterator[tuple[int, list[str]]]  # each with its number in the file, and none blank
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-class Dialect(NamedTuple):
-    """How a text table is written. What is None is read from the file."""
-
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
-
-
-def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
-def column_key(name: str) -> str:
-    """Equal for headers that differ only in letter case, spaces or underscores."""
-    return re.sub(r"[\s_]+", "", tidy(name)).casefold()
-
-
-def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
+CHUNK_CELLS = 1_000_000  # that are held as Python's strings at a time
+LISTED_COLUMNS = 30
 
 
 @dataclass(frozen=True)
 class Sheet:
-    path: Path
-    separator: str
+    source: str
     header: list[str]
-    columns: list[Sequence[str]]
-    lines: list[int]  # each row's number in the file
+    columns: list[pd.Series]  # of text, or of numbers where the file's format has types
+    lines: np.ndarray  # each row's number in the file
+    dialect: Dialect
 
-    def fault(self, row: int, column: int, problem: str) -> DepthboundError:
-        return DepthboundError(
-            f"{self.path}, row {self.lines[row]}, column {self.header[column]!r}: {problem}"
-        )
+    def place(self, row: int, column: int) -> str:
+        return f"row {self.lines[row]}, column {self.header[column]!r}"
 
     def find(self, name: str) -> int:
-        found = [i for i, cell in enumerate(self.header) if column_key(cell) == column_key(name)]
-        if len(found) != 1:
-            count = len(found) or "no"
-            raise DepthboundError(f"{self.path} has {count} columns named {name!r}: {self.header}")
-        return found[0]
-
-    def numbers(self, columns: Sequence[int], decimal: str | None) -> np.ndarray:
-        """These columns as a (rows, columns) array."""
-        cells = {c: [cell.strip().replace("−", "-") for cell in self.columns[c]] for c in columns}
-        for column, texts in cells.items():
-            for row, text in enumerate(texts):
-                if not is_number(text):
-                    problem = f"{text!r} is not a number" if text else "is empty"
-                    if not any(map(is_number, texts)):
-                        problem += ". If this column is not a feature, list it under 'ignore'"
-                    raise self.fault(row, column, problem)
-        decimal = decimal or self._decimal_mark(cells)
-        for row, column, text in _containing(cells, "." if decimal == "," else ","):
-            raise self.fault(row, column, f"{text!r} is not a number with decimal mark {decimal!r}")
-        values = np.array(
-            [[float(t.replace(",", ".")) for t in texts] for texts in cells.values()]
-        ).T
-        for row, index in np.argwhere(np.abs(values) > 1e100):
-            raise self.fault(row, columns[index], f"{cells[columns[index]][row]} is too large")
-        return np.ascontiguousarray(values)
-
-    def _decimal_mark(self, cells: dict[int, list[str]]) -> str:
-        usual = "," if self.separator == ";" else "."
-        for mark in (usual, "." if usual == "," else ","):
-            if any(not _MAYBE_THOUSANDS.fullmatch(text) for _, _, text in _containing(cells, mark)):
-                return mark
-        for row, column, text in _containing(cells, "." if usual == "," else ","):
-            raise self.fault(
-                row,
-                column,
-                f"{text!r} may be a decimal or thousands; set 'decimal', or remove thousands marks",
-            )
-        return usual
-
-
-def _containing(cells: dict[int, list[str]], mark: str) -> Iterator[tuple[int, int, str]]:
-    for column, texts in cells.items():
-        yield from ((row, column, text) for row, text in enumerate(texts) if mark in text)
-
-
-def _text(path: Path, encoding: str) -> str:
-    try:
-        if path.stat().st_size > limits.TABLE_BYTES:
-            raise DepthboundError(f"{path} is past the limit of {limits.TABLE_BYTES:,} bytes")
-        text = path.read_text(encoding).removeprefix("\ufeff")
-    except OSError as error:
-        raise DepthboundError(f"cannot read {path.absolute()}: {error.strerror}") from None
-    except LookupError:
+        """The column with this name or, failing that, with a like one."""
+        found = [i for i, cell in enumerate(self.header) if cell == tidy(name)]
+        found = found or [i for i, c in enumerate(self.header) if column_key(c) == column_key(name)]
+        if len(found) == 1:
+            return found[0]
+        hint = "".join(f" Did you mean {c!r}?" for c in get_close_matches(name, self.header, 1))
+        more = " and more" * (len(self.header) > LISTED_COLUMNS)
         raise DepthboundError(
-            f"encoding: {encoding!r} is unknown; try utf-8, cp1252 or utf-16"
-        ) from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
-        raise DepthboundError(
-            f"{path} is not {encoding} text. Save it as UTF-8 CSV, or set 'encoding' (cp1252, "
-            "utf-16)"
+            f"{self.source} has {len(found) or 'no'} columns named {name!r}.{hint * (not found)} "
+            f"It has {self.header[:LISTED_COLUMNS]}{more}"
         )
-    return text
+
+    def cells(self, column: int) -> pd.Series:
+        """Without surrounding space, and NaN where there is no value."""
+        cells, spelt = self.columns[column], self.dialect.missing
+        spellings = ["", *(each.lower() for each in (MISSING if spelt is None else spelt))]
+        if pd.api.types.is_numeric_dtype(cells):
+            return cells.mask(cells.isin(pd.to_numeric(spellings, errors="coerce")))
+        cells = cells.str.strip()
+        return cells.mask(cells.str.lower().isin(spellings))
+
+    def rows(self, kept: np.ndarray) -> "Sheet":
+        if kept.all():
+            return self
+        columns = [column[kept].reset_index(drop=True) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[kept])
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, row) for row in reader if "".join(row).strip())
+def _checked_size(source: str, rows: int, columns: int) -> None:
+    if not 0 < rows <= limits.SAMPLES:
+        raise DepthboundError(f"{source} should have 1 to {limits.SAMPLES:,} rows under its header")
+    if columns > limits.COLUMNS:
+        raise DepthboundError(f"{source} has {columns:,} columns; the limit is {limits.COLUMNS:,}")
 
 
-def _locate_header(text: str, separators: str, names: Sequence[str]) -> tuple[str, int]:
-    """The separator and the row that give most of the names, or else the most cells."""
-    keys = set(map(column_key, names))
-
-    def merit(row: list[str]) -> tuple[int, int]:
-        return len(keys & set(map(column_key, row))), sum(bool(cell.strip()) for cell in row)
-
-    options = [
-        (merit(row), separator, position)
-        for separator in separators
-        for position, (_, row) in enumerate(islice(_rows(text[:100_000], separator), TITLE_ROWS))
-        if merit(row)[0] or not any(map(is_number, re.split(f"[{SEPARATORS}] *", ",".join(row))))
-    ]
-    return max(options, key=lambda option: option[0], default=(0, separators[0], -1))[1:]
-
-
-def read_sheet(path: Path, names: Sequence[str], options: Dialect) -> Sheet:
-    """Read the table whose header holds `names`."""
-    text = _text(path, options.encoding)
-    try:
-        separator, position = _locate_header(text, options.separator or SEPARATORS, names)
-        if position < 0:
-            raise DepthboundError(f"{path} has no header row that names its columns")
-        rows = list(islice(_rows(text, separator), position, position + limits.SAMPLES + 2))
-    except csv.Error as error:
-        raise DepthboundError(f"{path} has a quote that never closes ({error})") from None
-    header, body = [tidy(cell) for cell in rows[0][1]], rows[1:]
-    if not 0 < len(body) <= limits.SAMPLES:
-        raise DepthboundError(f"{path} should have 1 to {limits.SAMPLES:,} rows under its header")
-    has_extra_cell = all(len(row) == len(header) + 1 and row[-1].strip() for _, row in body)
-    if has_extra_cell and len({row[0] for _, row in body}) == len(body):
-        header.insert(0, "")  # R writes no header cell above its row names
-    while not header[-1]:
-        header.pop()
-    for line, row in body:
-        if "".join(row[len(header) :]).strip():
-            raise DepthboundError(f"{path}, row {line}: has more cells than the header {header}")
-        row += [""] * (len(header) - len(row))
-
+def _named(sheet: Sheet) -> Sheet:
+    """Without its unnamed columns, which must be empty or, on the left, an index."""
     kept = []
-    for number, (name, column) in enumerate(zip(header, zip(*(row for _, row in body)))):
-        if name and not re.fullmatch(r"Unnamed: \d+", name):
-            kept.append((name, column))
-        elif kept and "".join(column).strip():  # on the left it is an index
-            raise DepthboundError(f"{path}: column {number + 1} has values but no name")
-    return Sheet(
-        path, separator, [n for n, _ in kept], [c for _, c in kept], [line for line, _ in body]
+    for number, name in enumerate(sheet.header):
+        if name and not re.fullmatch(r"Unnamed: \d+(\.\d+)?", name):
+            kept.append(number)
+        elif kept and sheet.cells(number).notna().any():
+            raise DepthboundError(f"{sheet.source}: column {number + 1} has values but no name")
+    return replace(
+        sheet, header=[sheet.header[i] for i in kept], columns=[sheet.columns[i] for i in kept]
     )
+
+
+def from_frame(frame: pd.DataFrame, source: str, dialect: Dialect) -> Sheet:
+    _checked_size(source, *frame.shape)
+    columns = [
+        column.astype(float if column.dtype.kind in "iuf" else "str").reset_index(drop=True)
+        for _, column in frame.infer_objects().items()
+    ]
+    header, lines = [tidy(str(name)) for name in frame], np.arange(1, len(frame) + 1)
+    return _named(Sheet(source, header, columns, lines, dialect))
+
+
+def _fitted(rows: NumberedRows, header: list[str], source: str) -> NumberedRows:
+    """Each row with as many cells as the header. Any other would shift values between columns."""
+    for line, row in rows:
+        if len(row) < len(header) and headers.extent(row) > 1:
+            raise DepthboundError(
+                f"{source}, row {line}: has {len(row)} cells, but the header has {len(header)}. "
+                "Keep the separators around a missing value"
+            )
+        if headers.extent(row[len(header) :]):
+            raise DepthboundError(
+                f"{source}, row {line}: has more cells than the header's {len(header)}. "
+                "Put quotes around a cell that holds the separator"
+            )
+        if row[-1] == header[-1] and [tidy(cell) for cell in row] == header:
+            raise DepthboundError(f"{source}, row {line}: repeats the header; delete it")
+        yield line, row[: len(header)] + [""] * (len(header) - len(row))
+
+
+def from_rows(rows: NumberedRows, names: Sequence[str], source: str, dialect: Dialect) -> Sheet:
+    """The table whose header holds `names`."""
+    head = list(islice(rows, headers.HEAD_ROWS))
+    position = headers.locate([row for _, row in head], names) if head else 0
+    first, *body = [row for _, row in head[position:]] or [[]]
+    if not first or headers.is_data(first, body):
+        raise DepthboundError(
+            f"{source} has no header. Add a first row that names each column, such as "
+            "length,mass,kind"
+        )
+    header = [""] * headers.has_row_names(first, body) + [tidy(cell) for cell in first]
+    header = header[: headers.extent(header)]
+    _checked_size(source, len(body), len(header))
+
+    rest = _fitted(chain(head[position + 1 :], rows), header, source)
+    lines: list[int] = []
+    chunks = []
+    while chunk := list(islice(rest, CHUNK_CELLS // len(header))):
+        lines += [line for line, _ in chunk]
+        _checked_size(source, len(lines), len(header))
+        chunks.append([pd.Series(cells, dtype="str") for cells in zip(*(row for _, row in chunk))])
+    columns = [pd.concat(parts, ignore_index=True) for parts in zip(*chunks)]
+    return _named(Sheet(source, header, columns, np.array(lines), dialect))

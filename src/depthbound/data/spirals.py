@@ -9,7 +9,6 @@ from depthbound.data.samples import Samples
 
 LANG_WITBROCK_SAMPLES = 194
 TEST_SAMPLES = 2000
-SPIRAL_NAMES = {"features": ["x1", "x2"], "classes": ["class 1", "class 2"]}
 
 
 def _two_arms(samples: int, arm: Callable[[int], np.ndarray]) -> Samples:

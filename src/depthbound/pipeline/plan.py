@@ -35,7 +35,7 @@ class Plan:
     @classmethod
     def of(cls, study: Study, has_work: bool) -> "Plan":
         config = study.config
-        facts = {name: table.facts() for name, table in study.tables.items()}
+        facts = [[key, each.as_json()] for key, each in study.facts.items()]
         cases = digest([__version__, list(study.cases)])
         digests = {
             "datasets": digest([cases, facts]),

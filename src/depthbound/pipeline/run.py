@@ -15,7 +15,6 @@ from typing import Any
 from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
 
-from depthbound.data.tables import conflict_notice
 from depthbound.errors import DepthboundError, message_of
 from depthbound.pipeline import stages
 from depthbound.pipeline.loading import load_study
@@ -81,9 +80,6 @@ class Run:
             self._lock = Locks(Plan.work_in(self._study.config.output)).claim_run()
         unsolved = store.unsolved(self._study)
         logger.info(f"{len(unsolved):,} of {len(self._study.cases):,} cases to solve")
-        for name, table in self._study.tables.items():
-            if table.conflicts:
-                logger.warning(conflict_notice(name, table.conflicts))
         self.plan = Plan.of(self._study, has_work=bool(unsolved))
         if looking:
             return

@@ -10,9 +10,9 @@ import xarray as xr
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from depthbound.data.tables import conflict_notice
+from depthbound import limits
 from depthbound.files import replacing
-from depthbound.report import markup
+from depthbound.report import description, markup
 from depthbound.report.answer import depth_answer, sentences
 from depthbound.report.tables import Captioned, build_tables
 from depthbound.results.query import to_frame
@@ -72,11 +72,8 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
         facts,
         config.bounds.accuracy,
     )
-    notices = [
-        conflict_notice(name, table["conflicts"])
-        for name, table in facts.items()
-        if table["conflicts"]
-    ]
+    both = [*facts.items(), *tables_of(study, "fixed").items()]
+    notices = list(dict.fromkeys(line for each in both for line in description.notices(*each)))
     cases = tables["cases"].frame
     if len(cases) > POOL_ABOVE and any(axis in cases for axis in SEED_AXES):
         tables["cases"] = _pooled(cases)
@@ -97,7 +94,9 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
         statuses=cases["status"].value_counts().to_dict(),
         tables=tables,
         figures=figures,
-        classes={name: table["classes"] for name, table in facts.items()},
+        descriptions=[
+            description.describe(name, each, limits.COLUMNS) for name, each in facts.items()
+        ],
         settings=_settings(config),
         versions=json.loads(study.attrs["versions"]),
         markup=markup,

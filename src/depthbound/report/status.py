@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 from depthbound.cluster import estimates
+from depthbound.report.description import describe
 from depthbound.results.store import Store
 from depthbound.study.study import Study
 
@@ -20,7 +21,9 @@ def describe_status(study: Study) -> str:
     statuses = ", ".join(
         f"{count:,} {name}" for name, count in Counter(r.status for r in solved).items()
     )
+    tables = {name: facts for (name, _), facts in study.facts.items()}
     lines = [
+        *(line for name, facts in tables.items() for line in describe(name, facts)),
         f"{len(study.cases):,} cases in {study.config.output}",
         f"solved:  {len(solved):,}" + (f" ({statuses})" if solved else ""),
         f"failed:  {len(failed):,}",

@@ -5,14 +5,13 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from depthbound.data.facts import SPIRAL_FACTS
 from depthbound.data.samples import Samples
-from depthbound.data.spirals import SPIRAL_NAMES
 from depthbound.errors import DepthboundError
-from depthbound.model.losses import LOSSES
 from depthbound.model.network import Net
-from depthbound.model.tasks import Task, task_for
 from depthbound.results import schema
 from depthbound.results.arrays import arrays_of
+from depthbound.results.predictor import Predictor
 from depthbound.results.read import open_group, tables_of
 from depthbound.study.case import Case
 from depthbound.training.solution import Status
@@ -31,11 +30,11 @@ class ArchivedCase:
             raise DepthboundError(f"case {self.id} failed and has no net: {message}")
         fields = [name for name in Case._fields if name in self.results.variables]
         self.case = Case(**{name: self.results[name].item() for name in fields})
-        self.facts = tables_of(study).get(self.case.dataset, SPIRAL_NAMES)
+        self.facts = tables_of(study, self.case.head).get(self.case.dataset, SPIRAL_FACTS)
 
-    @property
-    def task(self) -> Task:
-        return task_for(len(self.facts["classes"]), LOSSES[self.case.terminal].error)
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.net, self.case.terminal, self.facts.encoding, self.facts.labelling)
 
     def _read(self, group: str, along: str, shapes: dict[str, tuple]) -> dict[str, xr.Variable]:
         """These variables without their padding. An older archive may lack some."""
@@ -80,13 +79,15 @@ class ArchivedCase:
         """The training samples, as the net sees them."""
         if not self.case.is_learned:
             stored = self._stored_states(1)
-            return Samples(stored["state"].values[0], self.task.predict(stored["target"].values))
+            return Samples(
+                stored["state"].values[0], self.predictor.task.predict(stored["target"].values)
+            )
         shapes = {
             "inputs": (self.case.samples, self.case.input_count),
             "label": (self.case.samples,),
         }
         inputs, labels = (each.values for each in self._read("data", "data_id", shapes).values())
-        return Samples(inputs, labels.astype(int) if self.facts["classes"] else labels)
+        return Samples(inputs, labels.astype(int) if self.facts.classes else labels)
 
     def _computed_states(self) -> dict[str, tuple]:
         inputs, labels = self.samples
@@ -94,7 +95,7 @@ class ArchivedCase:
             "inputs": (("point", "input"), inputs),
             "state": (("layer", "point", "feature"), self.net.states(inputs)),
             "outputs": (("layer", "point", "output"), self.net.outputs_by_layer(inputs)),
-            "target": (("point", "output"), self.task.targets(labels)),
+            "target": (("point", "output"), self.predictor.task.targets(labels)),
         }
 
     def arrays(self) -> xr.Dataset:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from depthbound.data.facts import Facts
 from depthbound.errors import DepthboundError
 from depthbound.results import schema
 from depthbound.study.case import AXES, Case
@@ -58,9 +59,12 @@ def config_of(study: xr.Dataset) -> Config:
     return Config.model_validate_json(study.attrs["config"], context=ARCHIVED)
 
 
-def tables_of(study: xr.Dataset) -> dict[str, dict]:
-    """For each table, its features, classes, mean, scale and conflicts."""
-    return json.loads(study.attrs["tables"])
+def tables_of(study: xr.Dataset, head: str = "learned") -> dict[str, Facts]:
+    """Where both heads use a table, its facts are those for `head`."""
+    tables = json.loads(study.attrs["tables"])
+    if head == "fixed":
+        tables |= json.loads(study.attrs.get("fixed_tables", "{}"))
+    return {name: Facts.from_json(facts) for name, facts in tables.items()}
 
 
 def open_group(study: xr.Dataset, group: str) -> xr.Dataset:

@@ -29,6 +29,15 @@ def _add_coordinate(group: Any, name: str, along: str, values: list) -> None:
     add_variable(group, name, [along], array, schema.COORDINATES[name], gaps=False)
 
 
+def _table_attributes(study: Study) -> dict[str, str]:
+    """A table that both heads use has two encodings, and the fixed head's then stands apart."""
+    attributes: dict[str, dict] = {"tables": {}, "fixed_tables": {}}
+    for (name, head), facts in study.facts.items():
+        is_second = head == "fixed" and (name, "learned") in study.tables
+        attributes["fixed_tables" if is_second else "tables"][name] = facts.as_json()
+    return {key: json.dumps(tables) for key, tables in attributes.items()}
+
+
 def _write_root(file: Any, study: Study, records: list[Record], results: dict[str, Any]) -> None:
     cases, metrics = [record.case for record in records], study.config.bounds.metric_names
     _add_coordinate(file, "case", "case", [case.id for case in cases])
@@ -48,7 +57,7 @@ def _write_root(file: Any, study: Study, records: list[Record], results: dict[st
             "title": "depthbound archive",
             "format_version": schema.FORMAT_VERSION,
             "config": study.config.as_json(),
-            "tables": json.dumps({name: table.facts() for name, table in study.tables.items()}),
+            **_table_attributes(study),
             "versions": json.dumps(versions | {name: version(name) for name in LIBRARIES}),
         }
     )

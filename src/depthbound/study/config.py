@@ -16,8 +16,9 @@ from pydantic import (
 
 from depthbound import limits
 from depthbound.analysis.metrics import PAPER_METRICS, SAMPLE_METRICS, TRAINING, Metric
-from depthbound.data.sheets import Dialect
-from depthbound.data.tables import Table, read_table
+from depthbound.data.dialect import Dialect
+from depthbound.data.labels import TaskName
+from depthbound.data.tables import Table
 from depthbound.model.costs import StageCost
 from depthbound.study.case import AXES, Case
 from depthbound.study.values import Name, Positive, Section, Share, axis, real, whole
@@ -27,6 +28,8 @@ SPIRALS = ("spiral", "spiral_printed", "lang_witbrock")
 ARCHIVED = "archived"  # the context in which the config of an archive is read
 
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+_Column = Annotated[str, Field(min_length=1)]
+_Cell = Annotated[str, BeforeValidator(lambda cell: "null" if cell is None else str(cell))]
 
 
 class _Axes(Section):
@@ -51,6 +54,9 @@ class Grid(create_model("Axes", __base__=_Axes, **_AXIS_FIELDS)):  # type: ignor
     @property
     def datasets(self) -> list[str]:
         return self.given.get("dataset", [Case().dataset])
+
+    def heads(self, is_table: bool) -> list[str]:
+        return self.given.get("head", ["fixed"])
 
 
 class MetricConfig(create_model("Cost", __base__=Section, **_COST_FIELDS)):  # type: ignore[misc]
@@ -138,7 +144,7 @@ class RayConfig(Section):
 
 
 class SheetConfig(Section):
-    """How a text table is written."""
+    """How a table's file is written."""
 
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     """By default whichever of comma, semicolon, `tab` and bar splits the header."""
@@ -146,6 +152,10 @@ class SheetConfig(Section):
     """The decimal mark. By default the one that the numbers use."""
     encoding: Name = "utf-8"
     """The text encoding, such as `cp1252` or `utf-16`."""
+    missing: Annotated[list[_Cell], _OneOrMany] | None = None
+    """What means no value, besides an empty cell. By default NA, N/A, #N/A, NaN, null and ?."""
+    sheet: Name | None = None
+    """The sheet of a workbook. By default the one that has the label."""
 
     @field_validator("separator", mode="before")
     @classmethod
@@ -154,26 +164,34 @@ class SheetConfig(Section):
 
     @property
     def dialect(self) -> Dialect:
-        return Dialect(self.separator, self.decimal, self.encoding)
+        return Dialect(*(getattr(self, name) for name in Dialect._fields))
 
 
 class TableConfig(SheetConfig):
-    """A data set from a text table with numeric features and one label column."""
+    """A data set from a table with one label column."""
 
     path: Path
     """The file, relative to the working directory."""
-    label: Name
-    """The column of class names."""
-    features: Annotated[list[Name], Field(min_length=1), _OneOrMany] | None = None
-    """The columns to use as inputs. By default all others."""
-    ignore: Annotated[list[Name], _OneOrMany] = []
+    label: _Column
+    """The column to predict."""
+    task: TaskName | None = None
+    """`classification` or `regression`. By default whichever the labels look like."""
+    features: Annotated[list[_Column], Field(min_length=1), _OneOrMany] | None = None
+    """The columns to use. By default all others but row numbers, dates and free text."""
+    ignore: Annotated[list[_Column], _OneOrMany] = []
     """Columns to leave out of the default features."""
+    categories: Annotated[list[_Column], _OneOrMany] = []
+    """Columns to read as categories, besides those that hold only text."""
     test_share: real(ge=0, lt=1) = 0.2
-    """The share of each class that is held out for `test_accuracy`."""
+    """The share of each class that is held out for the test score."""
 
     def read(self) -> Table:
-        return read_table(
-            self.path, self.label, self.dialect, self.features, self.ignore, self.test_share
+        from depthbound.data import formats, reading  # pandas is slow to load
+
+        names = [self.label, *(self.features or [])]
+        sheet = formats.read_sheet(self.path.expanduser(), names, self.dialect)
+        return reading.table_of(
+            sheet, self.label, self.task, self.features, self.ignore, self.categories
         )
 
 

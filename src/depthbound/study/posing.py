@@ -1,13 +1,13 @@
-"""The training and test samples of a case, and the problem that they pose."""
+"""The training, validation and test samples of a case, and the problem that they pose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from depthbound.data import spirals
-from depthbound.data.samples import Samples, subsample
-from depthbound.data.tables import Table
+from depthbound.data import spirals, splits
+from depthbound.data.datasets import Dataset
+from depthbound.data.samples import Samples
 from depthbound.model.losses import LOSSES
 from depthbound.model.network import padded
 from depthbound.model.problem import Problem
@@ -15,10 +15,10 @@ from depthbound.model.tasks import Task, task_for
 from depthbound.study.case import Case, digest
 from depthbound.study.defaults import Dimensions
 
-Tables = Mapping[str, Table]
+Tables = Mapping[tuple[str, str], Dataset]  # by name and head
 
 # Independent random streams of one seed. The training noise uses the bare seed.
-_SUBSAMPLE, _TEST = 1, 2
+_SUBSAMPLE, _TEST, _FOLDS, _FOLD_NOISE = 1, 2, 3, 4
 
 
 class Posed(NamedTuple):
@@ -27,58 +27,92 @@ class Posed(NamedTuple):
     labels: np.ndarray
 
 
-def dimensions(name: str, tables: Tables) -> Dimensions:
-    if name in tables:
-        table = tables[name]
-        return Dimensions(len(table.features), len(table.classes), len(table.training.labels))
+def dimensions(name: str, head: str, tables: Tables) -> Dimensions:
+    if dataset := tables.get((name, head)):
+        classes = len(dataset.table.classes)
+        return Dimensions(len(dataset.encoding.mean), classes, len(dataset.training_rows))
     return Dimensions(2, 2, None if name in spirals.GENERATED else spirals.LANG_WITBROCK_SAMPLES)
 
 
-def seed_matters(case: Case, tables: Tables) -> bool:
-    """Whether it changes the training data."""
-    return bool(case.noise) or dimensions(case.dataset, tables).rows not in (None, case.samples)
+def seed_changes_data(case: Case, tables: Tables) -> bool:
+    rows = dimensions(case.dataset, case.head, tables).rows
+    return bool(case.noise) or rows not in (None, case.samples)
 
 
 def data_id(case: Case, tables: Tables) -> str:
     """Equal for cases with identical training data."""
-    seed = case.seed if seed_matters(case, tables) else None
+    seed = case.seed if seed_changes_data(case, tables) else None
     return "d" + digest([case.table or case.dataset, case.samples, case.noise, case.turns, seed])
 
 
 def _with_noise(samples: Samples, noise: float, random: np.random.Generator) -> Samples:
-    return Samples(
-        samples.inputs + random.uniform(-noise, noise, samples.inputs.shape), samples.labels
-    )
+    if not noise:
+        return samples
+    inputs = samples.inputs + random.uniform(-noise, noise, samples.inputs.shape)
+    return Samples(inputs, samples.labels)
+
+
+def _subsample(case: Case, labels: np.ndarray) -> np.ndarray:
+    return splits.subsample(labels, case.samples, np.random.default_rng([case.seed, _SUBSAMPLE]))
+
+
+def _training_rows(case: Case, dataset: Dataset) -> np.ndarray:
+    return dataset.training_rows[_subsample(case, dataset.labels[dataset.training_rows])]
 
 
 def training_samples(case: Case, tables: Tables) -> Samples:
-    if case.dataset in spirals.GENERATED:
+    if case.table:
+        dataset = tables[case.dataset, case.head]
+        samples = dataset.samples(_training_rows(case, dataset))
+    elif case.dataset in spirals.GENERATED:
         samples = spirals.GENERATED[case.dataset].evenly(case.samples, case.turns)
     else:
-        every = tables[case.dataset].training if case.table else spirals.lang_witbrock()
-        samples = subsample(every, case.samples, np.random.default_rng([case.seed, _SUBSAMPLE]))
+        every = spirals.lang_witbrock()
+        samples = every.take(_subsample(case, every.labels))
     return _with_noise(samples, case.noise, np.random.default_rng(case.seed))
 
 
 def held_out_samples(case: Case, tables: Tables) -> Samples | None:
-    random = np.random.default_rng([case.seed, _TEST])
-    if case.dataset in spirals.GENERATED:
+    random, dataset = (
+        np.random.default_rng([case.seed, _TEST]),
+        tables.get((case.dataset, case.head)),
+    )
+    if dataset and dataset.is_test.any():
+        samples = dataset.samples(np.flatnonzero(dataset.is_test))
+    elif case.dataset in spirals.GENERATED:
         samples = spirals.GENERATED[case.dataset].randomly(case.turns, random)
-    elif case.table and len(tables[case.dataset].test.labels):
-        samples = tables[case.dataset].test
     else:
         return None
     return _with_noise(samples, case.noise, random)
 
 
+def fold_rows(case: Case, dataset: Dataset) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each fold's training rows and validation rows. They are the same for every net."""
+    rows, random = _training_rows(case, dataset), np.random.default_rng([case.seed, _FOLDS])
+    return [(rows[~held], rows[held]) for held in splits.folds(dataset.labels[rows], random)]
+
+
+def fold_samples(case: Case, dataset: Dataset) -> Iterator[tuple[Samples, ...]]:
+    """Those rows, in an encoding that was fitted on the fold's training rows."""
+    random = np.random.default_rng([case.seed, _FOLD_NOISE])
+    for both in fold_rows(case, dataset):
+        encoding = dataset.encoding_on(both[0])
+        yield tuple(_with_noise(dataset.samples(r, encoding), case.noise, random) for r in both)
+
+
 def pose(case: Case, samples: Samples, classes: int) -> Posed:
-    task, shape = task_for(classes, LOSSES[case.terminal].error), case.architecture
+    task = task_for(classes, LOSSES[case.terminal].error)
     inputs, targets = samples.inputs, task.targets(samples.labels)
-    if not case.is_learned:
+    if case.is_learned:  # a fold may lack a rare category
+        case = case._replace(input_count=inputs.shape[1])
+    else:
         inputs, targets = padded(inputs, case.width), padded(targets, case.width)
-    problem = Problem(shape, inputs, targets, case.cost, case.loss_weight, case.terminal)
+    problem = Problem(
+        case.architecture, inputs, targets, case.cost, case.loss_weight, case.terminal
+    )
     return Posed(problem, task, samples.labels)
 
 
 def posed(case: Case, tables: Tables) -> Posed:
-    return pose(case, training_samples(case, tables), dimensions(case.dataset, tables).classes)
+    classes = dimensions(case.dataset, case.head, tables).classes
+    return pose(case, training_samples(case, tables), classes)

@@ -6,10 +6,13 @@ from itertools import product
 from math import prod
 
 from depthbound import limits
+from depthbound.data.datasets import Dataset
+from depthbound.data.facts import Facts
 from depthbound.errors import DepthboundError
 from depthbound.study.case import SEED_AXES, Case
 from depthbound.study.config import Config, Grid
-from depthbound.study.posing import Tables, dimensions, seed_matters
+from depthbound.study.defaults import Dimensions
+from depthbound.study.posing import Tables, dimensions, seed_changes_data
 from depthbound.study.resolving import resolve
 
 
@@ -24,12 +27,11 @@ class Study:
         count = sum(prod(map(len, grid.given.values())) for grid in config.sweep)
         if count > limits.CASES:
             raise DepthboundError(f"sweep: {count:,} cases; the limit is {limits.CASES:,}")
-        used = {name for grid in config.sweep for name in grid.datasets}
-        tables = {name: table.read() for name, table in config.tables.items() if name in used}
+        tables = _read_tables(config)
         cases: dict[str, Case] = {}
         for number, grid in enumerate(config.sweep):
             try:
-                cases.update((case.id, case) for case in _expand(grid, tables))
+                cases.update((case.id, case) for case in expand(grid, tables))
             except DepthboundError as error:
                 raise DepthboundError(f"sweep[{number}]: {error}") from None
         for name, selection in {"paths": config.paths, "figures": config.figures}.items():
@@ -38,21 +40,44 @@ class Study:
                 raise DepthboundError(f"{name}.cases: no case of the sweep matches {filters}")
         return cls(config, tables, cases)
 
+    @property
+    def facts(self) -> dict[tuple[str, str], Facts]:
+        return {key: dataset.facts for key, dataset in self.tables.items()}
+
     def solved_as(self, case: Case) -> Case:
         """The case that is solved for all that differ only in a seed that training never sees."""
-        return case if not case.seed or seed_matters(case, self.tables) else case.reset("seed")
+        return case if not case.seed or seed_changes_data(case, self.tables) else case.reset("seed")
 
 
-def _expand(grid: Grid, tables: Tables) -> Iterator[Case]:
+def _read_tables(config: Config) -> Tables:
+    tables = {}
+    for name, settings in config.tables.items():
+        heads = [
+            head for grid in config.sweep if name in grid.datasets for head in grid.heads(True)
+        ]
+        if heads:
+            table = settings.read()
+            for head in dict.fromkeys(heads):
+                tables[name, head] = Dataset.of(table, head == "learned", settings.test_share)
+    return tables
+
+
+def expand(grid: Grid, tables: Tables) -> Iterator[Case]:
     for name in grid.datasets:
-        data, axes = dimensions(name, tables), grid.given | {"dataset": [name]}
-        if data.rows:
-            axes.pop("turns", None)
-        if name in tables:
-            axes["table"] = [tables[name].digest]
-        # The last case is the largest, as a rule, so an oversized grid is refused at once.
-        resolve({axis: values[-1] for axis, values in axes.items()}, data)
-        # Seeds vary fastest, so that cases of one shape lie together in the archive.
-        order = sorted(axes, key=lambda axis: (axis in SEED_AXES, Case._fields.index(axis)))
-        for values in product(*(axes[axis] for axis in order)):
-            yield resolve(dict(zip(order, values)), data)
+        for head in grid.heads(is_table=any(name == each for each, _ in tables)):
+            axes = grid.given | {"dataset": [name], "head": [head]}
+            data = dimensions(name, head, tables)
+            if data.rows:
+                axes.pop("turns", None)
+            if dataset := tables.get((name, head)):
+                axes["table"] = [dataset.digest]
+            yield from _combinations(axes, data)
+
+
+def _combinations(axes: dict[str, list], data: Dimensions) -> Iterator[Case]:
+    # The last case is the largest, as a rule, so an oversized grid is refused at once.
+    resolve({axis: values[-1] for axis, values in axes.items()}, data)
+    # Seeds vary fastest, so that cases of one shape lie together in the archive.
+    order = sorted(axes, key=lambda axis: (axis in SEED_AXES, Case._fields.index(axis)))
+    for values in product(*(axes[axis] for axis in order)):
+        yield resolve(dict(zip(order, values)), data)

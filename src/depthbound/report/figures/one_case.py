@@ -31,8 +31,13 @@ class _Shown:
     """What the figures need of a case, read before any process draws."""
 
     def __init__(self, archived: ArchivedCase) -> None:
-        self.case, self.net, self.task = archived.case, archived.net, archived.task
-        self.features, self.classes = archived.facts["features"], archived.facts["classes"]
+        encoding = archived.facts.encoding
+        self.case, self.net, self.task = archived.case, archived.net, archived.predictor.task
+        self.features, self.classes = (
+            [archived.facts.features[i] for i in encoding.source],
+            archived.facts.classes,
+        )
+        self.is_planar = len(self.features) == 2 and np.isnan(encoding.category).all()
         self.by_layer = {name: each.values for name, each in archived.by_layer.items()}
         self.envelope = float(archived.results["beta"]), float(archived.results["rho"])
         rows = np.random.default_rng(0).permutation(self.case.samples)[:MOST_POINTS]
@@ -186,7 +191,7 @@ def _scores(shown: _Shown) -> Figure:
 
 def case_sketches(study: xr.Dataset, case_id: str) -> list[Sketch]:
     shown = _Shown(ArchivedCase(study, case_id))
-    is_planar = shown.classes and len(shown.features) == (shown.case.input_count or 2) == 2
+    is_planar = shown.classes and shown.is_planar
     has_blocks, has_scores = shown.case.depth > 0, "score_by_layer" in shown.by_layer
     figures = {
         "decision": (is_planar, "Training samples and the predicted classes", _decision_regions),
