@@ -11,7 +11,9 @@ import numpy as np
 
 DELTA = 1.0  # δ
 MARGIN = (0.9 * DELTA) ** 2
-SMOOTHING = 0.02  # α: without it, no finite state has zero cross-entropy, and there is no turnpike
+# α. Without it no finite state has zero cross-entropy, and there is no turnpike. With much more, a
+# linear model is punished for its surest rows, and loses to deep nets on a linear truth.
+SMOOTHING = 0.002
 
 
 class Error(NamedTuple):
