@@ -47,7 +47,7 @@ def _keys(model: type[BaseModel]) -> str:
 def _axes() -> str:
     def default(name: str, head: str) -> str:
         """Empty if it follows from the data."""
-        given = {"head": head} if name != "head" else {}
+        given = {"head": head, "table": "any"} if name != "head" else {}
         values = {getattr(resolve(given, data), name) for data in DATA}
         return _default(values.pop()) if len(values) == 1 and name != "solver" else ""
 
@@ -109,7 +109,7 @@ TABLES = {
         ],
     ),
     "solve variables": _names(schema.SOLVE | schema.SIZES),
-    "bound variables": _names(schema.BOUNDS),
+    "bound variables": _names(schema.BOUNDS | schema.VALIDATION),
     "metric variables": _names(schema.BOUNDS, "metric"),
     "path variables": _names(schema.PATHS),
     "trajectories": _arrays(schema.TRAJECTORIES, "case"),

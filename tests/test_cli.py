@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from harness import BIN, NO_FIGURES, ROOT, archive_of, write_sklearn_table
 
 from depthbound.cli import app
+from depthbound.study.loading import load_config
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +22,7 @@ def folder(tmp_path_factory):
     sweep = [
         {"samples": 12, "depth": [1, 3, 4], "noise": [0, 0.1 + 0.2]},
         {"samples": 8, "depth": 3, "p_x": "inf"},
-        {"dataset": "iris", "depth": 4},
+        {"dataset": "iris", "depth": 4, "head": "fixed"},
     ]
     archive_of(
         folder,
@@ -37,7 +40,9 @@ def call(folder, monkeypatch, capsys):
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def run(line):
-        monkeypatch.setattr(sys, "argv", ["depthbound", *line.split()])
+        monkeypatch.setattr(
+            sys, "argv", ["depthbound", *(line.split() if isinstance(line, str) else line)]
+        )
         with pytest.raises(SystemExit) as stopped:
             app.main()
         return stopped.value.code, capsys.readouterr().out
@@ -89,6 +94,7 @@ def test_query_columns(call):
         ("plot . samples=12", "6 cases match.*noise: 0, 0.3; depth: 1, 3, 4"),
         ("predict . iris.csv depth=1 noise=0 --crop", "no depth_witness"),
         ("predict . iris.csv depth=1 noise=0", "no columns named 'x1'"),
+        ("predict . iris.csv dataset=iris --probabilities", "cross_entropy"),
         ("status missing.yaml", "cannot read the config"),
     ],
 )
@@ -149,3 +155,42 @@ def test_every_command_works_on_an_archive_of_format_one(call, folder):
     assert sum(map(str.__eq__, predicted, labels)) >= 14
     assert rows(call("query old head=fixed --format csv")[1])[0]["weight_count"] == "24"
     assert len(call("plot old --output old")[1].split()) == 6
+
+
+@pytest.fixture
+def trees(call, tmp_path, monkeypatch):
+    """A folder whose table's class is the product of a number's sign and a category."""
+    monkeypatch.chdir(tmp_path)
+    size, soil = np.random.default_rng(0).normal(size=300), np.resize(["clay", "sand"], 300)
+    kind = np.where((size > 0) == (soil == "clay"), "oak", "NA")
+    columns = {"tree no": range(300), "size": size, "soil": soil, "plot": 7, "no": kind}
+    pd.DataFrame(columns).to_csv("my: trees.csv.gz", index=False)
+    return lambda *options: call(["init", "--table", "my: trees.csv.gz", "--label", "no", *options])
+
+
+def test_init_writes_its_choices_or_names_the_option_that_it_needs(trees, call, tmp_path):
+    assert "use --missing (with '' for none)" in trees()[0]
+    assert not list(tmp_path.glob("*.yaml"))
+    said = trees("--missing", "")[1]
+    table = load_config([tmp_path / "config.yaml"]).tables["my: trees"]
+    assert (table.task, table.categories, table.ignore) == (
+        "classification",
+        ["soil"],
+        ["tree no", "plot"],
+    )
+    assert "Left out: tree no (a row number), plot (constant)." in said
+    assert re.search("(?s)Used as categories: soil.*pending: 6", call("status")[1])
+
+
+def test_predict_takes_the_chosen_net_and_rows_as_they_come(trees, call, tmp_path):
+    trees("--missing", "")
+    tables = load_config([tmp_path / "config.yaml"]).tables
+    archive_of(tmp_path, sweep={"dataset": "my: trees", "depth": [0, 1, 2]}, tables=tables)
+    (tmp_path / "new.csv").write_text("Soil,size\nClay,1\nsand,1\npeat,\nsand,-1\n")
+    chosen = call("predict . new.csv --probabilities")[1]
+    assert chosen == call("predict . new.csv depth=1 --probabilities")[1]
+    frame = pd.read_csv(io.StringIO(chosen), na_filter=False)
+    assert list(frame) == ["row", "probability NA", "probability oak", "prediction"]
+    assert frame["prediction"][[0, 1, 3]].tolist() == ["oak", "NA", "oak"]
+    assert frame["probability oak"][[0, 3]].min() > 0.9
+    np.testing.assert_allclose(frame.filter(like="probability").sum(axis=1), 1)

@@ -165,18 +165,17 @@ def test_awkward_surroundings(new_project, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "width"), [("iris", 4), ("wine", 13)])
-def test_a_newcomer_gets_an_answer_for_a_table(project, name, width):
-    write_sklearn_table(project.folder / f"{name}.csv", name)
-    project.call("init", "--table", f"{name}.csv", "--label", "kind")
-    text = project.call("run", "--config", "output=out")
+def test_a_fixed_head_answers_with_the_layers_that_fit_the_training_rows(project):
+    write_sklearn_table(project.folder / "iris.csv", "iris")
+    sweep = {"dataset": "iris", "head": "fixed", "depth": {"from": 1, "to": 5}}
+    project.configure(sweep=sweep, tables={"iris": {"path": "iris.csv", "label": "kind"}})
     sentence = re.search(
-        rf"{name} \(\d+ samples\) reaches 100% training accuracy with \d layers?; "
+        r"iris \(120 samples\) reaches 100% training accuracy with \d layers?; "
         r"the test accuracy at that depth is [\d.]+%\.",
-        text,
+        project.call("run"),
     )
     assert sentence[0] in (project.output / "report.html").read_text()
-    assert project.archive()["width"].values.tolist() == [width] * 5
+    assert project.archive()["width"].values.tolist() == [4] * 5
     assert "exists already" in project.call("init", succeeds=False)
 
 

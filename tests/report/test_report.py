@@ -36,7 +36,7 @@ def hostile(tmp_path_factory):
     pd.concat([frame, frame[:1].assign(kind=NAMES[1])]).to_csv(base / "t.csv", index=False)
     tables = {name: {"path": base / "t.csv", "label": "kind"} for name in NAMES}
     sweep = [
-        {"dataset": NAMES, "depth": [2, 3]},
+        {"dataset": NAMES, "depth": [2, 3], "head": "fixed"},
         {"samples": [10, 20], "depth": [2, 4], "noise": 0.2, "seed": [0, 1, 2]},
     ]
     heat_maps = {"x": "dataset", "y": "depth", "value": f"residual_{NAMES[3]}"}

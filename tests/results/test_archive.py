@@ -202,7 +202,14 @@ def test_a_general_net_comes_back_whole_with_its_states(axes, tmp_path):
 
 
 def test_the_archive_of_a_wide_learned_net_holds_no_states(tmp_path):
-    sweep = {"samples": 5000, "head": "learned", "width": 32, "depth": 4, "effort": 0.01}
+    sweep = {
+        "samples": 5000,
+        "head": "learned",
+        "width": 32,
+        "hidden": 32,
+        "depth": 4,
+        "effort": 0.01,
+    }
     archive = archive_of(tmp_path, sweep=sweep, **NO_FIGURES)
     states = trajectory(archive, archive["case"][0])["state"]
     assert states.shape == (5, 5000, 32)

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from depthbound.analysis.envelope import fit_envelope
-from depthbound.analysis.metrics import Metric
+from depthbound.analysis.metrics import SAMPLE_METRICS, Metric
 from depthbound.analysis.quantities import ByLayer, ByMetric
 from depthbound.model.costs import StageCost, Trajectory
 
@@ -28,6 +28,7 @@ class Turnpike:
     layers_outside: Annotated[ByMetric, "layers farther than ε from the targets"]
     stage_cost: Annotated[ByLayer, "stage cost ℓ_k"]
     distance: Annotated[ByLayer, "distance of y_k to the targets, in the training norm"]
+    mean_distance: Annotated[ByLayer, "that distance in the metric mean"]
 
 
 def _layers_paid_for(total: float, residual: float, cost: StageCost, epsilon: float) -> float:
@@ -79,5 +80,6 @@ def turnpike_of(
         paper_bound_exponential=_layers_paid_for(as_in_paper.total, distances[-1], cost, epsilon),
         stage_cost=stage_costs,
         distance=distances,
+        mean_distance=SAMPLE_METRICS["mean"].distances(trajectory.errors),
         **by_metric,
     )

@@ -39,6 +39,17 @@ Output = Annotated[
     Path | None, Option(help="The study's folder, if the run had --config output=DIR.")
 ]
 Style = Annotated[Format, Option("--format")]
+Missing = Annotated[
+    list[str] | None, Option(help="A spelling of no value, or '' for none. Repeatable.")
+]
+Separator = Annotated[str | None, Option(help="Between cells, such as ';' or tab.")]
+Decimal = Annotated[str | None, Option(help="The decimal mark.")]
+Encoding = Annotated[str | None, Option(help="Such as cp1252. By default utf-8.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
+
+
+def _given(**options: object) -> dict:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,23 +67,36 @@ def _main(
     """How many layers does a residual net need?"""
 
 
-def _study(config: Path, output: Path | None) -> "Study":
+def _study(config: Path | None, output: Path | None) -> "Study":
     from depthbound.pipeline.loading import load_study
 
-    return load_study([config], {"output": output})
+    return load_study([config] if config else [], {"output": output})
 
 
 @app.command()
 def init(
-    table: Annotated[Path | None, Option(help="A CSV file to study.")] = None,
-    label: Annotated[str | None, Option(help="Its column of class names.")] = None,
+    table: Annotated[Path | None, Option(help="A CSV, Excel or Parquet file to study.")] = None,
+    label: Annotated[str | None, Option(help="Its column to predict.")] = None,
+    task: Annotated[str | None, Option(help="classification or regression.")] = None,
+    ignore: Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")] = None,
+    categories: Annotated[
+        list[str] | None, Option(help="A column of categories. Likewise.")
+    ] = None,
+    missing: Missing = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     slurm: Annotated[bool, Option("--slurm", help="Also write a Slurm profile to edit.")] = False,
 ) -> None:
-    """Write a commented starter config."""
-    from depthbound.cli.project import initialise
+    """Write a commented starter config. With --table, read the table and write its settings."""
+    from depthbound.cli.starter import initialise
 
-    written = " and ".join(map(str, initialise(table, label, slurm)))
-    print(f"Wrote {written}. Edit as you like, then: depthbound run{' --profile slurm' * slurm}")
+    settings = _given(path=table, label=label, task=task, ignore=ignore, categories=categories)
+    settings |= _given(
+        missing=missing, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
+    )
+    print(*initialise(settings, slurm), sep="\n")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -87,7 +111,10 @@ def run(context: typer.Context) -> None:
 
 
 @app.command()
-def status(config: Config, output: Output = None) -> None:
+def status(
+    config: Annotated[Path | None, Argument(help="By default the one that run takes.")] = None,
+    output: Output = None,
+) -> None:
     """Count solved, failed and pending cases, and cost the rest."""
     from depthbound.report.status import describe_status
 
@@ -126,12 +153,12 @@ def plot(
     filters: Filters = None,
     output: Annotated[Path, Option(help="The folder to draw in.")] = Path(),
 ) -> None:
-    """Draw the figures of one case."""
+    """Draw the figures of one case: for a table, the chosen one."""
     from depthbound.cli import explore
     from depthbound.report.figures.one_case import case_sketches
 
     study = explore.filtered(archive, filters or [])
-    for sketch in case_sketches(study, explore.only_case(study)):
+    for sketch in case_sketches(study, explore.chosen_case(study)):
         output.mkdir(parents=True, exist_ok=True)
         sketch.save(output)
         print(output / f"{sketch.name}.png", output / f"{sketch.name}.pdf", sep="\n")
@@ -146,26 +173,31 @@ def predict(
     crop_accurate: Annotated[
         bool, Option("--crop-accurate", help="Stop at its depth_accurate.")
     ] = False,
-    separator: Annotated[str | None, Option(help="As under tables: in a config.")] = None,
-    decimal: Annotated[str | None, Option(help="Likewise.")] = None,
-    encoding: Annotated[str, Option(help="Likewise.")] = "utf-8",
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add each class's probability.")
+    ] = False,
+    missing: Missing = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     style: Style = Format.csv,
 ) -> None:
-    """Classify new rows with one trained net."""
+    """Predict new rows with the chosen net, or with the one that the filters leave."""
     from depthbound.cli import explore
     from depthbound.study.config import SheetConfig
     from depthbound.study.loading import validated
 
     if crop and crop_accurate:
         raise DepthboundError("give only one of --crop and --crop-accurate")
-    options = validated(
-        SheetConfig, {"separator": separator, "decimal": decimal, "encoding": encoding}, "predict"
+    options = _given(
+        missing=missing, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
     )
+    dialect = validated(SheetConfig, options, "predict").dialect
     depth = "depth_witness" if crop else "depth_accurate" if crop_accurate else None
+    study = explore.filtered(archive, filters or [])
     sys.stdout.write(
-        explore.FORMATS[style](
-            explore.predict(explore.filtered(archive, filters or []), table, options.dialect, depth)
-        )
+        explore.FORMATS[style](explore.predict(study, table, dialect, depth, probabilities))
     )
 
 

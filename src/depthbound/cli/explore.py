@@ -16,6 +16,7 @@ from depthbound.report import markup
 from depthbound.report.tables import case_columns
 from depthbound.results import schema
 from depthbound.results.archived import ArchivedCase
+from depthbound.results.contest import SAME_ROWS, contests, is_validated
 from depthbound.results.query import check_names, select, to_frame, varying
 from depthbound.results.read import config_of, open_archive
 
@@ -29,6 +30,7 @@ HEADLINES = [
     "depth_witness",
     "bound_transfer_linf",
 ]
+TABLE_HEADLINES = ["status", "weight_count", "score", "validation_score", "test_score"]
 
 
 def _choices(study: xr.Dataset, name: str, text: str) -> list:
@@ -54,7 +56,8 @@ def filtered(archive: Path, filters: list[str]) -> xr.Dataset:
 def query(study: xr.Dataset, columns: str | None, style: str) -> str:
     frame = to_frame(study)
     if columns is None:
-        return FORMATS[style](frame[case_columns(frame) + HEADLINES] if style == "table" else frame)
+        headlines = TABLE_HEADLINES if is_validated(study, frame).all() else HEADLINES
+        return FORMATS[style](frame[case_columns(frame) + headlines] if style == "table" else frame)
     names = []
     for name in map(str.strip, columns.split(",")):
         by_metric = name in schema.BY_METRIC
@@ -76,6 +79,16 @@ def only_case(study: xr.Dataset) -> str:
     return frame["case"].item()
 
 
+def chosen_case(study: xr.Dataset) -> str:
+    """The only case, or the one that a table's validation rows choose, on its most samples."""
+    frame = to_frame(study)
+    rivals = frame[is_validated(study, frame)]
+    found = list(contests(study, rivals[rivals["samples"] == rivals["samples"].max()], SAME_ROWS))
+    if len(found) == 1 and rivals["dataset"].nunique() == 1:
+        return found[0].candidates["case"][found[0].chosen]
+    return only_case(study)
+
+
 def _new_values(study: xr.Dataset, archived: ArchivedCase, rows: Path, dialect: Dialect) -> tuple:
     """Each row's number in the file, and its values."""
     facts, table = archived.facts, config_of(study).tables.get(archived.case.dataset)
@@ -89,13 +102,19 @@ def _new_values(study: xr.Dataset, archived: ArchivedCase, rows: Path, dialect: 
     return sheet.lines, values
 
 
-def predict(study: xr.Dataset, rows: Path, dialect: Dialect, crop: str | None) -> pd.DataFrame:
+def predict(
+    study: xr.Dataset, rows: Path, dialect: Dialect, crop: str | None, probabilities: bool
+) -> pd.DataFrame:
     """Each row's number in the file, and last its label. `crop` names the depth to stop at."""
-    archived = ArchivedCase(study, only_case(study))
+    archived = ArchivedCase(study, chosen_case(study))
     depth = None if crop is None else archived.results[crop].item()
     if depth is not None and isnan(depth):
         raise DepthboundError(
             f"this net has no {crop} to crop at; use it whole, or choose a deeper one"
         )
     lines, values = _new_values(study, archived, rows, dialect)
-    return pd.DataFrame({"row": lines, "prediction": archived.predictor.labels(values, depth)})
+    columns, predictor = {"row": lines}, archived.predictor
+    if probabilities:
+        by_class = zip(archived.facts.classes, predictor.probabilities(values, depth).T)
+        columns |= dict(sorted((f"probability {name}", shares) for name, shares in by_class))
+    return pd.DataFrame(columns | {"prediction": predictor.labels(values, depth)})

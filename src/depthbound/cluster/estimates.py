@@ -2,6 +2,7 @@
 
 from math import ceil, inf, log2
 
+from depthbound.data.splits import FOLDS, fold_count
 from depthbound.model.losses import LOSSES
 from depthbound.study.case import Case
 from depthbound.training import schedule
@@ -19,6 +20,11 @@ def _adam_seconds(case: Case) -> float:
 
 def seconds(case: Case) -> float:
     """CPU seconds on a recent core, within a factor of about five, or two for Adam."""
+    folds = fold_count(case.samples) * case.is_validated
+    return _one_solve_seconds(case) * (1 + folds * (1 - 1 / FOLDS))
+
+
+def _one_solve_seconds(case: Case) -> float:
     if case.solver == "adam":
         return _adam_seconds(case)
     weights, entries = case.weight_count, _state_entries(case)
@@ -38,7 +44,7 @@ def _state_entries(case: Case) -> int:
 
 def memory(case: Case) -> int:
     """Peak bytes, as a power of two so that Ray has few kinds of task to schedule."""
-    numbers = 4 * case.samples * case.input_count
+    numbers = 5 * case.samples * case.input_count  # the table, its encodings and their copies
     if case.solver == "adam":
         numbers += 6 * case.weight_count + 4 * case.samples * case.architecture.outputs
     else:

@@ -6,7 +6,8 @@ import time
 
 from depthbound.results.record import Record
 from depthbound.study.case import Case
-from depthbound.study.posing import Tables, posed
+from depthbound.study.posing import Tables
+from depthbound.study.training import train_case, validate_case
 from depthbound.threads import one_thread
 from depthbound.training import solvers
 
@@ -15,16 +16,24 @@ BATCH_SECONDS = 1.0  # after which a worker hands back what it has, so that litt
 
 def solve_case(case: Case, tables: Tables) -> Record:
     try:
-        problem = posed(case, tables).problem
-        solvers.load(problem, case.solver)
-        start = time.thread_time()
-        found = solvers.solve(problem, case.solver, case.effort, case.search_seed)
+        solvers.load(case.solver, case.is_smooth)
+        start, dataset = time.thread_time(), tables.get((case.dataset, case.head))
+        found = train_case(case, tables)
+        validation = validate_case(case, dataset) if dataset and case.is_validated else None
         seconds = time.thread_time() - start
     except Exception as error:  # one bad case must not end the sweep
         return Record.failure(case, f"{type(error).__name__}: {error}")
     node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
     numbers = float(found.stationarity), float(found.gamma_star), seconds
-    return Record(case, found.net.parameters, found.status, found.message, *numbers, node=node)
+    return Record(
+        case,
+        found.net.parameters,
+        found.status,
+        found.message,
+        *numbers,
+        node=node,
+        validation=validation,
+    )
 
 
 def solve_batch(cases: list[Case], tables: Tables) -> list[Record]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from depthbound.report.description import counted
 from depthbound.report.markup import cell, number
 from depthbound.study.case import AXES, Case
 
@@ -75,7 +76,7 @@ def depth_answer(frame: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
 
 
 def _layers(count: float) -> str:
-    return "1 layer" if count == 1 else f"{count:.0f} layers"
+    return counted(count, "layer")
 
 
 def _percent(share: float) -> str:
@@ -103,6 +104,8 @@ def _verdict(row: Any) -> str:
 
 def _table_verdict(row: Any, wanted: float) -> str:
     goal = f"{_percent(wanted)} training accuracy"
+    if isnan(row.best_accuracy):  # real values
+        return _verdict(row)
     if isnan(row.depth_accurate):
         return (
             f"did not reach {goal} with up to {_layers(row.deepest)}; the best was "

@@ -27,8 +27,6 @@ def describe(name: str, facts: Facts, most: int = LISTED) -> list[str]:
     lines += [f"{kind}: {listed(names, most)}." for kind, names in kinds.items() if names]
     if facts.missing_values:
         lines.append(f"Filled in and flagged: {counted(facts.missing_values, 'missing value')}.")
-    if facts.unlabelled:
-        lines.append(f"Left out: {counted(facts.unlabelled, 'row')} without a label.")
     return lines
 
 

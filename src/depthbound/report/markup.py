@@ -49,12 +49,13 @@ def cell(value: Any, missing: str = "–") -> str:
 def as_text(frame: pd.DataFrame) -> list[list[str]]:
     """The rows, rounded for reading."""
     failed = frame["status"] == Status.FAILED if "status" in frame else [False] * len(frame)
+    chosen = frame["depth_chosen"].notna() if "depth_chosen" in frame else None
     columns = []
     for name, values in frame.items():
         missing = NOT_REACHED if _REACHABLE.fullmatch(name) else "–"
-        columns.append(
-            [cell(v, "–" if lost else missing) for v, lost in zip(values.tolist(), failed)]
-        )
+        # Where answers of both kinds share a table, each kind's columns skip the other's rows.
+        skipped = failed if chosen is None else chosen != (name == "bound_transfer_mean")
+        columns.append([cell(v, "–" if s else missing) for v, s in zip(values.tolist(), skipped)])
     return [list(row) for row in zip(*columns)]
 
 

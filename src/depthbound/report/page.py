@@ -14,7 +14,9 @@ from depthbound import limits
 from depthbound.files import replacing
 from depthbound.report import description, markup
 from depthbound.report.answer import depth_answer, sentences
+from depthbound.report.table_answer import paragraphs
 from depthbound.report.tables import Captioned, build_tables
+from depthbound.results.contest import is_validated
 from depthbound.results.query import to_frame
 from depthbound.results.read import config_of, tables_of
 from depthbound.study.case import AXES, SEED_AXES
@@ -31,14 +33,12 @@ def _pooled(cases: pd.DataFrame) -> Captioned:
     results = [name for name in cases if name not in (*AXES, "case", "status")]
     failed = cases["status"] == Status.FAILED
     reachable = [name for name in results if name.startswith(("bound_", "depth_"))]
-    values = cases.fillna(dict.fromkeys(reachable, np.inf)).assign(
-        failed=failed, reached=cases["depth_witness"].notna()
-    )
+    values = cases.fillna(dict.fromkeys(reachable, np.inf)).assign(failed=failed)
     values.loc[failed, results] = np.nan
     groups = values.groupby(keys)
-    counts = groups.agg(
-        seeds=("case", "size"), failed=("failed", "sum"), zero_risk=("reached", "sum")
-    )
+    counts = groups.agg(seeds=("case", "size"), failed=("failed", "sum"))
+    if "depth_witness" in cases:
+        counts["zero_risk"] = cases.groupby(keys)["depth_witness"].count()
     caption = (
         'Cases pooled over their seeds: medians, with "not reached" counted as infinite. '
         "tables/cases.csv has each case."
@@ -67,11 +67,11 @@ def _settings(config: Config) -> str:
 def write_report(study: xr.Dataset, output: Path) -> list[str]:
     """Write the page, and return the lines that a run ends with."""
     config, facts, tables = config_of(study), tables_of(study), build_tables(study)
-    answers = sentences(
-        depth_answer(to_frame(study), study["metric"].values.tolist()),
-        facts,
-        config.bounds.accuracy,
-    )
+    frame = to_frame(study)
+    answers, others = paragraphs(study, frame), frame[~is_validated(study, frame)]
+    if len(others):
+        answer = depth_answer(others, study["metric"].values.tolist())
+        answers += [[each] for each in sentences(answer, facts, config.bounds.accuracy)]
     both = [*facts.items(), *tables_of(study, "fixed").items()]
     notices = list(dict.fromkeys(line for each in both for line in description.notices(*each)))
     cases = tables["cases"].frame
@@ -91,6 +91,7 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
         name=output.resolve().name,
         answers=answers,
         notices=notices,
+        speaks_of_risk=len(others) > 0,
         statuses=cases["status"].value_counts().to_dict(),
         tables=tables,
         figures=figures,
@@ -106,8 +107,5 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
     with replacing(output / "report.html") as path:
         path.write_text(page, "utf-8")
     more = len(answers) - SHOWN_SENTENCES
-    return (
-        answers[:SHOWN_SENTENCES]
-        + [f"The report has {more:,} more answers."] * (more > 0)
-        + notices
-    )
+    lines = ["\n  ".join(answer) for answer in answers[:SHOWN_SENTENCES]]
+    return lines + [f"The report has {more:,} more answers."] * (more > 0) + notices

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 from depthbound.cluster import estimates
-from depthbound.report.description import describe
+from depthbound.report.description import describe, notices
 from depthbound.results.store import Store
 from depthbound.study.study import Study
 
@@ -23,7 +23,11 @@ def describe_status(study: Study) -> str:
     )
     tables = {name: facts for (name, _), facts in study.facts.items()}
     lines = [
-        *(line for name, facts in tables.items() for line in describe(name, facts)),
+        *(
+            line
+            for name, facts in tables.items()
+            for line in (*describe(name, facts), *notices(name, facts))
+        ),
         f"{len(study.cases):,} cases in {study.config.output}",
         f"solved:  {len(solved):,}" + (f" ({statuses})" if solved else ""),
         f"failed:  {len(failed):,}",

@@ -7,8 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from depthbound.report import markup, paper
-from depthbound.report.answer import depth_answer
+from depthbound.report.answer import TASK, depth_answer
 from depthbound.report.folder import indexed
+from depthbound.report.table_answer import answer_row, recall_rows
+from depthbound.results.contest import Contest, contests, is_validated
 from depthbound.results.query import to_frame, varying
 from depthbound.results.read import config_of
 from depthbound.study.case import AXES, Case
@@ -50,19 +52,60 @@ def case_columns(frame: pd.DataFrame) -> list[str]:
     return ["case", *dict.fromkeys(["dataset", "samples", "depth", *varying(frame)])]
 
 
-def _answer(frame: pd.DataFrame, metrics: list[str]) -> Captioned:
-    answer = depth_answer(frame, metrics)
-    dropped = ["deepest", "best_accuracy", "accurate_seeds"]
-    optional = ("turns", "head", "hidden", "step_size")
-    dropped += [axis for axis in optional if (answer[axis] == Case._field_defaults[axis]).all()]
-    dropped += ["seeds", "witness_seeds"] * bool((answer["seeds"] == 1).all())
+def _without_the_usual(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that only say that an optional axis, or a second seed, is not in use."""
+    usual = {axis: Case._field_defaults[axis] for axis in ("turns", "head", "hidden", "step_size")}
+    dropped = [axis for axis, value in usual.items() if (table[axis] == value).all()]
+    if (table["seeds"] == 1).all():
+        dropped += ["seeds", "witness_seeds", *table.filter(regex="_(min|max)$")]
+    return table.drop(columns=dropped, errors="ignore")
+
+
+def _answer(frame: pd.DataFrame, metrics: list[str], judged: list[Contest]) -> Captioned:
+    """`frame` has the cases that are judged by their training rows, and `judged` the others."""
+    parts = {}
+    if judged:
+        caption = (
+            "The depth chosen on validation rows. Scores are accuracies or R², with low and high "
+            "as their 95% interval. The gain of deeper nets is a 95% upper limit."
+        )
+        parts[caption] = pd.DataFrame(map(answer_row, judged))
+    if len(frame):
+        caption = (
+            "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
+            "depth. Where seeds are pooled, the depth that suffices is the hardest seed's among "
+            "those reached."
+        )
+        unshown = ["deepest", "best_accuracy", "accurate_seeds"]
+        parts[caption] = depth_answer(frame, metrics).drop(columns=unshown)
+    table = _without_the_usual(pd.concat(parts.values())) if parts else pd.DataFrame()
+    return Captioned(" ".join(parts), table)
+
+
+def _recall(judged: list[Contest]) -> Captioned:
+    rows = [recall_rows(contest) for contest in judged if contest.facts.classes]
+    table = pd.concat(rows) if rows else pd.DataFrame(columns=TASK)
+    constant = [axis for axis in TASK[1:] if axis not in varying(table, TASK)]
     return Captioned(
-        "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
-        "depth. "
-        "Where seeds are pooled, the depth that suffices is the hardest seed's among those "
-        "reached.",
-        answer.drop(columns=dropped),
+        "The share of each class that the chosen net finds.", table.drop(columns=constant)
     )
+
+
+def _results(validated: pd.Series, metrics: list[str]) -> list[str]:
+    """The columns of the table of cases."""
+    of_tables = ["weight_count", "score", "validation_score", "test_score"]
+    of_others = [
+        "objective",
+        "risk",
+        "accuracy",
+        "test_accuracy",
+        "depth_witness",
+        "bound_exponential",
+    ]
+    if validated.all():
+        of_others, metrics = [], ["mean"]
+    bounds = [f"bound_{kind}_{metric}" for kind in ("transfer", "certified") for metric in metrics]
+    return ["status", *of_tables * bool(validated.any()), *of_others, *bounds]
 
 
 def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
@@ -87,16 +130,7 @@ def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
 def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     frame, metrics = to_frame(study), study["metric"].values.tolist()
     keys = case_columns(frame)
-    bounds = [f"bound_{kind}_{metric}" for kind in ("transfer", "certified") for metric in metrics]
-    results = [
-        "status",
-        "objective",
-        "risk",
-        "accuracy",
-        "test_accuracy",
-        "depth_witness",
-        "bound_exponential",
-    ]
+    validated, judged = is_validated(study, frame), list(contests(study, frame, TASK))
     guarantees = [
         "log10_path_norm",
         "log10_norm_product",
@@ -111,9 +145,12 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
         ["dataset", "noise", "samples", "data_id", "log10_score"]
     )
     tables = {
-        "depth_answer": _answer(frame, metrics),
+        "depth_answer": _answer(frame[~validated], metrics, judged),
+        "recall": _recall(judged),
         **_paper_tables(frame, config_of(study).bounds.epsilon),
-        "cases": Captioned("Every case and its bounds.", frame[[*keys, *results, *bounds]]),
+        "cases": Captioned(
+            "Every case and its bounds.", frame[[*keys, *_results(validated, metrics)]]
+        ),
         "path_variation": Captioned(
             "Path quantities of output coordinate 0. The norms, variations, paths needed and "
             "bits are exact or "

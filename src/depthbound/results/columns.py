@@ -12,14 +12,14 @@ class Columns:
     def __init__(self, cases: int) -> None:
         self._cases = cases
         self.root: dict[str, np.ndarray] = {}
-        self.by_layer: dict[str, dict[int, np.ndarray]] = {}
+        self.arrays: dict[str, dict[int, np.ndarray]] = {}
         self.sampling: dict[str, Any] = {}
 
     def put(self, index: int, results: Mapping[str, Any]) -> None:
-        """A result is a number, a dictionary of numbers by metric, or an array by layer."""
+        """A result is a number, a dictionary of numbers by metric, or an array."""
         for name, value in results.items():
             if isinstance(value, np.ndarray):
-                self.by_layer.setdefault(name, {})[index] = value
+                self.arrays.setdefault(name, {})[index] = value
                 continue
             if isinstance(value, dict):
                 value = list(value.values())

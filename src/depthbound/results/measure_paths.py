@@ -59,7 +59,11 @@ def _sample(study: Study, records: list[Record]) -> dict[str, Any]:
     settings = study.config.paths
     wanted = [r for r in records if not r.failed and r.case.matches(settings.filters)]
     if settings.filters is None:
-        wanted = [record for record in wanted if record.case.weight_count <= SAMPLED_WEIGHTS]
+        wanted = [
+            record
+            for record in wanted
+            if record.case.depth and record.case.weight_count <= SAMPLED_WEIGHTS
+        ]
     chosen, counts = (
         _spread_over_depths(wanted, settings.max_cases),
         sorted(set(settings.sampled_paths)),

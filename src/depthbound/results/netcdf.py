@@ -51,7 +51,7 @@ def _create_padded(
     for name, (dimensions, meaning) in quantities.items():
         # Chunks that are never written take no space, so padding costs less than one chunk.
         chunk = [
-            min(max(median_low(extent), 1), POINT_CHUNK_LIMIT if each == "point" else CHUNK_LIMIT)
+            min(max(median_low(extent), 1), POINT_CHUNK_LIMIT if "point" in each else CHUNK_LIMIT)
             for each, extent in zip(dimensions, extents[name])
         ]
         variable = group.createVariable(

@@ -10,6 +10,7 @@ import xarray as xr
 
 from depthbound.errors import DepthboundError
 from depthbound.study.case import AXES
+from depthbound.study.defaults import followers
 
 LISTED = 30  # existing values in a message
 
@@ -123,8 +124,10 @@ def cube(study: xr.Dataset, *axes: str) -> xr.Dataset:
         )
     frame = to_frame(study)
     others = varying(frame, [axis for axis in AXES if axis not in axes])
-    # The solver follows from the stage cost, and the sizes may follow from the data set.
-    implied = {"solver", *["samples", "width"] * ("dataset" in axes)}
+    # The solver follows from the stage cost, the sizes from the data set, and some defaults too.
+    implied = {"solver", *["samples", "width"] * ("dataset" in axes)} | followers(
+        axes, set(frame["head"])
+    )
     if set(others) - implied or frame.duplicated(list(axes)).any():
         raise DepthboundError(
             f"these axes vary too: {', '.join(others)}. Add them, or select one value of each"

@@ -21,6 +21,7 @@ class Record(NamedTuple):
     cpu_seconds: Annotated[float, "CPU time of the whole solve, without compilation"] = nan
     solver_version: Annotated[str, "depthbound version that solved the case"] = __version__
     node: Annotated[str, "machine that solved the case"] = ""
+    validation: np.ndarray | None = None  # the predictions for a table's validation rows
 
     @classmethod
     def failure(cls, case: Case, message: str) -> "Record":

@@ -25,7 +25,9 @@ SIZES = {
 BOUNDS = declared(DepthBounds)
 PATHS = declared(Variation, Covering, Selection)
 
-_RESULTS = SOLVE | SIZES | BOUNDS | PATHS
+VALIDATION = {"validation_score": Quantity((), "score on a table's validation rows")}
+
+_RESULTS = SOLVE | SIZES | BOUNDS | VALIDATION | PATHS
 ROOT = {name: each for name, each in _RESULTS.items() if each.dimensions != ("layer",)}
 BY_METRIC = [name for name, each in ROOT.items() if each.dimensions]
 BY_LAYER = {name: each for name, each in _RESULTS.items() if name not in ROOT}
@@ -43,7 +45,13 @@ STATES = {
     "state": Quantity(("layer", "point", "feature"), "state x_k, with a fixed head"),
     "target": Quantity(("point", "feature"), "target of each sample, with a fixed head"),
 }
-TRAJECTORIES = NET | STATES | BY_LAYER
+UNSEEN_ROWS = {  # as indexes of classes, or as standardised values
+    "validation_prediction": Quantity(("validation_point",), "prediction by the row's fold's net"),
+    "validation_label": Quantity(("validation_point",), "label of that validation row"),
+    "test_prediction": Quantity(("test_point",), "prediction for a table's test row"),
+    "test_label": Quantity(("test_point",), "label of that test row"),
+}
+TRAJECTORIES = NET | STATES | BY_LAYER | UNSEEN_ROWS
 BY_STEP = ("weights", "bias", "outer_weights", "stage_cost")  # one entry shorter than `layer`
 
 DATA = {

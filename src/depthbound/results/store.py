@@ -1,7 +1,8 @@
 """Every finished solve, in checksummed batch files that are written once and never changed.
 
-A file is a zip of `records.json` (parameters, status and provenance) and `weights.f64` (all nets'
-weights in that order, as little-endian doubles). Its name starts with the format version.
+A file is a zip of `records.json` (parameters, status and provenance) and `weights.f64` (in that
+order, each net's weights and then its validation predictions, as little-endian doubles). Its name
+starts with the format version.
 """
 
 import json
@@ -30,15 +31,16 @@ class _DamagedError(Exception):
     pass
 
 
+def _facts(record: Record) -> dict:
+    facts = {"case": record.case._asdict(), **{name: getattr(record, name) for name in SOLVE}}
+    return facts if record.validation is None else facts | {"validation": len(record.validation)}
+
+
 def _encode(path: Path, records: list[Record]) -> None:
-    facts = [
-        {"case": record.case._asdict(), **{name: getattr(record, name) for name in SOLVE}}
-        for record in records
-    ]
-    nets = [r.net.parameters.astype("<f8").tobytes() for r in records if not r.failed]
+    arrays = (each for r in records for each in (r.parameters, r.validation) if each is not None)
     with zipfile.ZipFile(path, "w") as file:
-        file.writestr("records.json", json.dumps(facts), zipfile.ZIP_DEFLATED)
-        file.writestr("weights.f64", b"".join(nets))
+        file.writestr("records.json", json.dumps(list(map(_facts, records))), zipfile.ZIP_DEFLATED)
+        file.writestr("weights.f64", b"".join(each.astype("<f8").tobytes() for each in arrays))
 
 
 def _unzip(path: Path) -> tuple[list[dict], np.ndarray]:
@@ -65,6 +67,8 @@ def _decode(path: Path) -> Iterator[Record]:
         case, status, parameters = Case(**entry.pop("case")), Status(entry.pop("status")), None
         if status != Status.FAILED:
             parameters, weights = weights[: case.weight_count], weights[case.weight_count :]
+        if count := entry.get("validation"):
+            entry["validation"], weights = weights[:count], weights[count:]
         yield Record(case, parameters, status, **entry)
 
 

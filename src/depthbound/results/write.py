@@ -63,14 +63,14 @@ def _write_root(file: Any, study: Study, records: list[Record], results: dict[st
     )
 
 
-def _write_trajectories(group: Any, study: Study, records: list[Record], by_layer: dict) -> None:
+def _write_trajectories(group: Any, study: Study, records: list[Record], measured: dict) -> None:
     """The states of a learned head are left out, since they would dwarf its weights."""
 
     def at_hand(index: int) -> dict[str, np.ndarray]:
         if records[index].failed:
             return {}
         return arrays_of(records[index].net) | {
-            name: arrays[index] for name, arrays in by_layer.items()
+            name: arrays[index] for name, arrays in measured.items() if index in arrays
         }
 
     def shapes(index: int) -> Shapes:
@@ -108,8 +108,8 @@ def write_archive(
         try:
             with netCDF4.Dataset(partial, "w") as file:
                 _write_root(file, study, records, bounds.root | paths.root)
-                by_layer = bounds.by_layer | paths.by_layer
-                _write_trajectories(file.createGroup("trajectories"), study, records, by_layer)
+                measured = bounds.arrays | paths.arrays
+                _write_trajectories(file.createGroup("trajectories"), study, records, measured)
                 _write_data(file.createGroup("data"), study, records)
                 sampling = file.createGroup("sampling")
                 for name, (dimensions, meaning) in schema.SAMPLING.items():

@@ -94,8 +94,8 @@ class Case(NamedTuple):
         int,
         Axis(
             _SEED,
-            "seed of the noise and the subsample",
-            "Seeds the noise, the subsample and the spirals' test points.",
+            "seed of the noise, the subsample and the folds",
+            "Seeds the noise, the subsample, the spirals' test points, and a table's folds.",
             of_data=True,
             is_seed=True,
         ),
@@ -115,7 +115,7 @@ class Case(NamedTuple):
             _one_of("fixed", "learned"),
             "head",
             "`fixed`: the state is the padded input, and is the output too. `learned`: affine "
-            "maps lead into the state and out of it.",
+            "maps lead into the state and out of it. Tables default to `learned`.",
             pooled=False,
         ),
     ] = "fixed"
@@ -124,7 +124,8 @@ class Case(NamedTuple):
         Axis(
             whole(0, limits.DEPTH),
             "depth N",
-            "N, the number of layers. 0 is a linear model, and needs a learned head.",
+            "N, the number of layers. 0 is a linear model, and needs a learned head. A table "
+            "with a learned head defaults to 0, 1, 2, 3, 4 and 6.",
         ),
     ] = 5
     width: Annotated[
@@ -230,6 +231,11 @@ class Case(NamedTuple):
     @property
     def is_learned(self) -> bool:
         return self.head == "learned"
+
+    @property
+    def is_validated(self) -> bool:
+        """Whether it is trained on folds too, to be judged on rows that it has not seen."""
+        return bool(self.table) and self.is_learned
 
     @property
     def architecture(self) -> Architecture:

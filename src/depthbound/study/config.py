@@ -56,7 +56,7 @@ class Grid(create_model("Axes", __base__=_Axes, **_AXIS_FIELDS)):  # type: ignor
         return self.given.get("dataset", [Case().dataset])
 
     def heads(self, is_table: bool) -> list[str]:
-        return self.given.get("head", ["fixed"])
+        return self.given.get("head", ["learned" if is_table else "fixed"])
 
 
 class MetricConfig(create_model("Cost", __base__=Section, **_COST_FIELDS)):  # type: ignore[misc]

@@ -3,7 +3,8 @@
 A rule sees the values of the axes that are declared before its own.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from math import inf
 from typing import Any, NamedTuple
 
 from depthbound.model.costs import StageCost
@@ -22,6 +23,22 @@ class Dimensions(NamedTuple):
         return max(self.features, task_for(self.classes, DIFFERENCE).outputs)
 
 
+class _Size(NamedTuple):
+    below: float  # samples
+    width: int
+    units_per_width: int
+    r: float
+
+
+# Of a learned head's net. docs/performance.md says on which tables these were chosen.
+_SIZES = (
+    _Size(1500, 32, 2, 4.0),
+    _Size(3000, 32, 4, 4.0),
+    _Size(10_000, 32, 8, 2.5),
+    _Size(inf, 64, 4, 2.5),
+)
+TABLE_DEPTHS = 0, 1, 2, 3, 4, 6
+
 Rule = Callable[[Mapping[str, Any], Dimensions], Any]
 
 
@@ -33,15 +50,34 @@ def samples(case: Mapping[str, Any], data: Dimensions) -> int:
     return data.rows or 100
 
 
+def _size(case: Mapping[str, Any]) -> _Size:
+    return next(size for size in _SIZES if case["samples"] < size.below)
+
+
 def width(case: Mapping[str, Any], data: Dimensions) -> int:
-    if case["head"] == "fixed":
-        return data.least_width
-    return max(32 if case["samples"] < 2000 else 64, data.classes)
+    return max(_size(case).width, data.classes) if case["head"] == "learned" else data.least_width
 
 
-hidden = _by_head(0, lambda case, data: 2 * case["width"])
+def _prior(case: Mapping[str, Any], data: Dimensions) -> float:
+    """On a table, a prior that more rows outweigh. Very few rows get a weaker one, to be heard."""
+    if not (case["table"] and case["depth"]):  # little noise, or little room to fit it
+        return 0.1
+    return min(_size(case).r, float(f"{case['samples'] / 250:.2g}"))
+
+
+hidden = _by_head(0, lambda case, data: _size(case).units_per_width * case["width"])
 activation = _by_head("tanh", lambda case, data: "relu")
 terminal = _by_head("squared", lambda case, data: "cross_entropy" if data.classes else "squared")
 q = _by_head(StageCost().q, lambda case, data: 0.02)
-r = _by_head(StageCost().r, lambda case, data: min(2.0, float(f"{case['samples'] / 2000:.1g}")))
+r = _by_head(StageCost().r, _prior)
 loss_weight = _by_head(100.0, lambda case, data: 1.0)
+
+# The axes whose defaults may change with another axis, where a head is learned
+_FOLLOWERS = {"depth": ["r"], "width": ["hidden"], "samples": ["width", "hidden", "r"]}
+_FOLLOWERS["head"] = [*_FOLLOWERS["samples"], "activation", "q", "loss_weight", "terminal"]
+_FOLLOWERS["dataset"] = ["head", *_FOLLOWERS["head"]]
+
+
+def followers(axes: Iterable[str], heads: Collection[str]) -> set[str]:
+    """The axes that may vary along these without having been swept."""
+    return {name for axis in axes if "learned" in heads for name in _FOLLOWERS.get(axis, ())}

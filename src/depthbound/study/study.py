@@ -11,7 +11,7 @@ from depthbound.data.facts import Facts
 from depthbound.errors import DepthboundError
 from depthbound.study.case import SEED_AXES, Case
 from depthbound.study.config import Config, Grid
-from depthbound.study.defaults import Dimensions
+from depthbound.study.defaults import TABLE_DEPTHS, Dimensions
 from depthbound.study.posing import Tables, dimensions, seed_changes_data
 from depthbound.study.resolving import resolve
 
@@ -46,7 +46,9 @@ class Study:
 
     def solved_as(self, case: Case) -> Case:
         """The case that is solved for all that differ only in a seed that training never sees."""
-        return case if not case.seed or seed_changes_data(case, self.tables) else case.reset("seed")
+        if not case.seed or case.is_validated or seed_changes_data(case, self.tables):
+            return case
+        return case.reset("seed")
 
 
 def _read_tables(config: Config) -> Tables:
@@ -71,6 +73,8 @@ def expand(grid: Grid, tables: Tables) -> Iterator[Case]:
                 axes.pop("turns", None)
             if dataset := tables.get((name, head)):
                 axes["table"] = [dataset.digest]
+                if dataset.is_learned:
+                    axes.setdefault("depth", list(TABLE_DEPTHS))
             yield from _combinations(axes, data)
 
 

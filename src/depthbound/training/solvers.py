@@ -49,11 +49,11 @@ def choose(wanted: str, shape: Architecture, cost: StageCost, terminal: str) -> 
     raise DepthboundError(f"solver: {'; '.join(reasons)}")
 
 
-def load(problem: Problem, solver: str) -> None:
+def load(solver: str, is_smooth: bool = True) -> None:
     """Import and compile ahead, so that a timed solve holds neither."""
     if solver == "adam":
         import_module("depthbound.training.minibatch")
-    if solver == "native" or not problem.is_smooth:
+    if solver == "native" or not is_smooth:
         import_module("depthbound.training.search.multistart")
     if solver == "ipopt":
         import_module("depthbound.training.symbolic.ipopt")

@@ -192,13 +192,14 @@ def _scores(shown: _Shown) -> Figure:
 def case_sketches(study: xr.Dataset, case_id: str) -> list[Sketch]:
     shown = _Shown(ArchivedCase(study, case_id))
     is_planar = shown.classes and shown.is_planar
-    has_blocks, has_scores = shown.case.depth > 0, "score_by_layer" in shown.by_layer
+    has_scores = shown.case.depth > 0 and "score_by_layer" in shown.by_layer
+    has_blocks = shown.case.depth > shown.case.is_learned  # one learned block makes no line
     figures = {
         "decision": (is_planar, "Training samples and the predicted classes", _decision_regions),
         "samples": (True, "The samples through the layers", _samples),
         "weights": (has_blocks, "The weights through the layers", _weights),
         "stage_cost": (has_blocks, "The stage cost and its tightest envelope", _stage_cost),
-        "scores": (has_blocks and has_scores, "The score of the net cut at each layer", _scores),
+        "scores": (has_scores, "The score of the net cut at each layer", _scores),
     }
     return [
         Sketch(f"{case_id}_{name}", f"{caption}: {shown.case.describe()}.", partial(draw, shown))

@@ -12,6 +12,7 @@ from depthbound.report.figures.style import literal
 from depthbound.report.markup import cell
 from depthbound.results.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
+from depthbound.study.defaults import followers
 
 SEED_NOTE = " Seeds show as a median and an interquartile band."
 REACHED_NOTE = ' "Not reached" counts as infinite, and k/n says how many seeds reached.'
@@ -39,6 +40,9 @@ def series(
         not frame.duplicated([a for a in AXES if a != "solver"]).any()
     )
     fixed = [axis for axis in AXES if axis not in ignored]
+    following = followers(along, set(frame["head"])) - set(along)
+    if not frame.duplicated([axis for axis in AXES if axis not in following]).any():
+        fixed = [axis for axis in fixed if axis not in following]
     frame = frame.assign(series=frame.groupby(fixed).ngroup())
     spans = (frame.groupby("series")[list(along)].nunique() > 1).all(axis=1)
     points = (

@@ -1,0 +1,102 @@
+"""A result over two swept axes."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from depthbound.report.figures.series import (
+    REACHED_NOTE,
+    Series,
+    has_seeds,
+    quartiles,
+    series,
+)
+from depthbound.report.figures.style import (
+    Sketch,
+    literal,
+    panels,
+)
+from depthbound.report.markup import NOT_REACHED, cell, number
+from depthbound.results import schema
+from depthbound.results.query import varying
+from depthbound.results.read import config_of
+from depthbound.study.case import AXES, SEED_AXES
+from depthbound.study.config import HeatMapConfig
+
+MOST_CELLS_WITH_TEXT = 64
+
+
+def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
+    figure, (axes,) = panels(1)
+    cells = chosen.cases.groupby([settings.y, settings.x])[settings.value]
+    grid = cells.agg(lambda values: quartiles(values.to_numpy())[1]).unstack()
+    values = np.ma.masked_invalid(grid.to_numpy(float))
+    is_wide = values.count() and 0 < 20 * values.min() < values.max()
+    image = axes.pcolormesh(values, cmap="cividis", norm=LogNorm() if is_wide else Normalize())
+    shades = np.asarray(image.norm(values))
+    figure.colorbar(image, label=literal(settings.value))
+    reached, seeds = cells.count().unstack().to_numpy(), cells.size().unstack().to_numpy()
+    for (row, column), value in np.ndenumerate(
+        grid.to_numpy(float) if grid.size <= MOST_CELLS_WITH_TEXT else []
+    ):
+        if not np.isnan(value):
+            text = NOT_REACHED.replace(" ", "\n") if value == np.inf else number(value, 3)
+            text += f"\n{reached[row, column]:.0f}/{seeds[row, column]:.0f}" * int(
+                reached[row, column] < seeds[row, column] > 1
+            )
+            is_dark = np.isfinite(value) and shades[row, column] < 0.55
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                text,
+                ha="center",
+                va="center",
+                fontsize=7,
+                color="white" if is_dark else "black",
+            )
+    for axis, name, ticks in (
+        (axes.xaxis, settings.x, grid.columns),
+        (axes.yaxis, settings.y, grid.index),
+    ):
+        step = -(-len(ticks) // 8)
+        axis.set_ticks(
+            np.arange(len(ticks))[::step] + 0.5, [literal(cell(tick)) for tick in ticks[::step]]
+        )
+        axis.set_label_text(schema.COORDINATES[name])
+    axes.set_title(chosen.title)
+    return figure
+
+
+def _largest_plane(frame: pd.DataFrame) -> list[HeatMapConfig]:
+    swept = varying(frame, [axis for axis in AXES if axis not in (*SEED_AXES, "dataset", "solver")])
+    sizes = {
+        (x, y): len(chosen.cases.drop_duplicates([x, y]))
+        for x, y in combinations(swept, 2)
+        for chosen in series(frame, [x, y], 1)
+    }
+    return [HeatMapConfig(x=x, y=y) for x, y in sorted(sizes, key=lambda plane: -sizes[plane])[:1]]
+
+
+def heat_map_sketches(
+    study: xr.Dataset, frame: pd.DataFrame, usual: pd.DataFrame
+) -> Iterator[Sketch]:
+    """Those that the config asks for, or else one of the `usual` cases."""
+    asked = config_of(study).figures.heat_maps
+    heat_maps, frame = (_largest_plane(usual), usual) if asked is None else (asked, frame)
+    for index, settings in enumerate(heat_maps, start=1):
+        for plane in series(frame, [settings.x, settings.y], 1):
+            caption = f"{settings.value} over {settings.x} and {settings.y}."
+            caption += (" Cells show the median over seeds." + REACHED_NOTE) * has_seeds(
+                [plane], settings.x, settings.y
+            )
+            yield Sketch(
+                f"heat_map_{index}_{settings.x}_{settings.y}",
+                caption,
+                partial(_heat_map, plane, settings),
+            )

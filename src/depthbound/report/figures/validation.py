@@ -1,0 +1,143 @@
+"""The figures that answer for a table: its scores and its turnpike against depth."""
+
+from collections.abc import Iterator
+from functools import partial
+from textwrap import fill
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from depthbound.report.answer import NET_CLASS
+from depthbound.report.figures.style import Sketch, legend, literal, look, panels, whole_ticks
+from depthbound.report.markup import cell
+from depthbound.results.archived import ArchivedCase
+from depthbound.results.contest import SAME_ROWS, Contest, contests
+from depthbound.results.query import varying
+from depthbound.results.read import config_of
+
+MOST_LINES = 8
+MOST_TURNPIKE_DEPTHS = 6
+MOST_PER_TABLE = 3  # sizes or noise levels
+
+
+class _Scores(NamedTuple):
+    title: str
+    name: str
+    lines: dict[str, pd.DataFrame]  # the best candidate at each depth, with `low` and `high`
+    chosen: pd.Series
+    constant: float
+    linear: float
+
+
+def _scores_of(contest: Contest, title: str) -> _Scores:
+    nets = contest.candidates
+    intervals = [
+        np.mean([run.interval for run in contest.predictions(index, "validation")], axis=0)
+        for index in nets.index
+    ]
+    nets, axes = (
+        nets.join(pd.DataFrame(intervals, columns=["low", "high"])),
+        varying(nets, NET_CLASS),
+    )
+    lines = {
+        ", ".join(f"{axis} {cell(own[axis].iloc[0])}" for axis in axes)
+        or "validation": own.drop_duplicates("depth")
+        for _, own in list(nets.groupby(NET_CLASS))[:MOST_LINES]
+    }
+    name = "accuracy" if contest.facts.classes else "R²"
+    linear = nets.loc[nets["depth"] == 0, "validation_score"].max()
+    return _Scores(title, name, lines, nets.iloc[contest.chosen], contest.constant_score, linear)
+
+
+def _draw_scores(scores: _Scores) -> Figure:
+    """The second panel leaves out what lies far below, so that the nets can be told apart."""
+    figure, (whole, close) = panels(2)
+    deep = pd.concat(scores.lines.values())
+    deep = deep[(deep["depth"] >= min(scores.chosen["depth"], 1))]
+    for axes in (whole, close):
+        for index, (label, line) in enumerate(scores.lines.items()):
+            axes.plot(line["depth"], line["validation_score"], label=label, **look(index))
+            band = line["depth"], line["low"], line["high"]
+            axes.fill_between(*band, color=look(index)["color"], alpha=0.15, linewidth=0)
+        chosen = scores.chosen["depth"], scores.chosen["validation_score"]
+        axes.plot(*chosen, "o", color="black", fillstyle="none", markersize=9, label="chosen")
+        axes.axhline(scores.constant, color="grey", linestyle=":", label="constant prediction")
+        if not np.isnan(scores.linear):
+            axes.axhline(scores.linear, color="grey", linestyle="--", label="linear model")
+        axes.set(xlabel="depth N", ylabel=f"validation {scores.name}")
+        whole_ticks(axes)
+    low, high = (
+        deep[["low", "validation_score"]].min(axis=None),
+        deep[["high", "validation_score"]].max(axis=None),
+    )
+    margin = 0.1 * (high - low) + 1e-4
+    close.set(ylim=(low - margin, high + margin), title="close up")
+    whole.set_title(scores.title)
+    legend(figure)
+    return figure
+
+
+def _draw_turnpike(
+    nets: pd.DataFrame, distances: dict, chosen: int, epsilon: float, title: str
+) -> Figure:
+    figure, (layers, bounds) = panels(2)
+    for index, (depth, values) in enumerate(distances.items()):
+        layers.plot(values, label=f"N = {depth}", **look(index))
+    layers.axhline(epsilon, color="black", linestyle="--", linewidth=0.8, label=f"ε = {epsilon:g}")
+    layers.set(title=title, xlabel="layer k", ylabel="root-mean-square training error", ylim=0)
+    bounds.plot(nets["depth"], nets["bound_transfer_mean"], "k-v", label="transfer bound")
+    bounds.plot(nets["depth"], nets["layers_outside_mean"], "k:^", label="layers above ε")
+    bounds.axhline(chosen, color="grey", linewidth=3, alpha=0.5, label="chosen depth")
+    bounds.set(title="in the metric mean", xlabel="depth N", ylabel="layers")
+    for axes in (layers, bounds):
+        whole_ticks(axes)
+    legend(figure, 5)
+    return figure
+
+
+def _sketches(study: xr.Dataset, contest: Contest, title: str, number: int) -> Iterator[Sketch]:
+    chosen, drawn = contest.candidates.iloc[contest.chosen], literal(fill(title, 52))
+    yield Sketch(
+        f"validation_by_depth_{number}",
+        f"{title}: the score on rows that each net has not seen, with its 95% interval. The "
+        "chosen net is the cheapest that is not clearly worse than the best on the same rows.",
+        partial(_draw_scores, _scores_of(contest, drawn)),
+    )
+    nets = contest.candidates
+    nets = nets[(nets[NET_CLASS] == chosen[NET_CLASS]).all(axis=1)].drop_duplicates("depth")
+    shown = nets.iloc[
+        np.unique(np.linspace(0, len(nets) - 1, MOST_TURNPIKE_DEPTHS).round()).astype(int)
+    ]
+    distances = {
+        net.depth: ArchivedCase(study, net.case).by_layer["mean_distance"].values
+        for net in shown.itertuples()
+    }
+    yield Sketch(
+        f"turnpike_mean_{number}",
+        f"{title}: the training error by layer, and the turnpike bound on the layers that it "
+        "takes to fall below ε. Both speak of the training rows only. A missing point did not "
+        "reach ε.",
+        partial(
+            _draw_turnpike, nets, distances, chosen["depth"], config_of(study).bounds.epsilon, drawn
+        ),
+    )
+
+
+def leading_contests(study: xr.Dataset, frame: pd.DataFrame) -> list[Contest]:
+    """For each table, those with the most rows and the least noise."""
+    rows = frame.sort_values(["samples", "noise"], ascending=[False, True]).drop_duplicates(
+        SAME_ROWS
+    )
+    leading = frame.merge(rows.groupby("dataset").head(MOST_PER_TABLE)[SAME_ROWS])
+    return list(contests(study, leading, SAME_ROWS))
+
+
+def table_sketches(study: xr.Dataset, leading: list[Contest]) -> Iterator[Sketch]:
+    for number, contest in enumerate(leading, start=1):
+        first = contest.candidates.iloc[0]
+        title = f"{first['dataset']} ({first['samples']:,} training rows"
+        title += f", noise {first['noise']:g}" * bool(first["noise"]) + ")"
+        yield from _sketches(study, contest, title, number)
