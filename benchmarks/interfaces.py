@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from sklearn import datasets
 
 import depthbound
 
@@ -69,7 +68,7 @@ def measure(folder: Path, *command: object, environment: dict | None = None) -> 
     return Cost(seconds, total / 1e6, largest / 1e6, output)
 
 
-def _fresh(folder: Path, name: str, config: str | None = None) -> Path:
+def fresh(folder: Path, name: str, config: str | None = None) -> Path:
     shutil.rmtree(folder / name, ignore_errors=True)
     (folder / name).mkdir()
     if config:
@@ -77,7 +76,7 @@ def _fresh(folder: Path, name: str, config: str | None = None) -> Path:
     return folder / name
 
 
-def _run(folder: Path, *options: str, environment: dict | None = None) -> Cost:
+def run(folder: Path, *options: str, environment: dict | None = None) -> Cost:
     return measure(
         folder,
         COMMAND,
@@ -94,28 +93,19 @@ def _run(folder: Path, *options: str, environment: dict | None = None) -> Cost:
 def workflow(folder: Path) -> Iterator[dict]:
     """Whole runs on two cores."""
     default = (ROOT / "config/config.yaml").read_text()
-    cold = {"XDG_CACHE_HOME": str(_fresh(folder, "cache"))}
-    yield _run(_fresh(folder, "default", default), environment=cold).row(
-        "default study, first time"
-    )
-    yield _run(study := _fresh(folder, "default", default), environment=cold).row(
+    cold = {"XDG_CACHE_HOME": str(fresh(folder, "cache"))}
+    yield run(fresh(folder, "default", default), environment=cold).row("default study, first time")
+    yield run(study := fresh(folder, "default", default), environment=cold).row(
         "default study, compiled"
     )
-    yield (idle := _run(study)).row("default study, nothing to do")
-    paths = _run(study, "--forcerun", "paths", "--until", "paths")
+    yield (idle := run(study)).row("default study, nothing to do")
+    paths = run(study, "--forcerun", "paths", "--until", "paths")
     yield paths._replace(seconds=paths.seconds - idle.seconds).row("its paths stage alone")
-    _run(study)
-    yield _run(_fresh(folder, "one", "sweep: [{}]")).row("one case")
-    yield _run(_fresh(folder, "large", "sweep: {samples: 1e5, noise: 0.1}")).row("D = 100,000")
+    run(study)
+    yield run(fresh(folder, "one", "sweep: [{}]")).row("one case")
+    yield run(fresh(folder, "large", "sweep: {samples: 1e5, noise: 0.1}")).row("D = 100,000")
     shapes = "sweep: [{samples: 1000, width: [4, 8, 16]}, {depth: 50, activation: [tanh, arctan]}]"
-    yield _run(_fresh(folder, "shapes", shapes)).row("widths 4 to 16, and depth 50")
-    for name in ("iris", "wine"):
-        data, study = getattr(datasets, f"load_{name}")(as_frame=True), _fresh(folder, name)
-        data.data.assign(kind=data.target_names[data.target]).to_csv(
-            study / f"{name}.csv", index=False
-        )
-        measure(study, COMMAND, "init", "--table", f"{name}.csv", "--label", "kind")
-        yield _run(study).row(f"{name}, depths 1 to 5")
+    yield run(fresh(folder, "shapes", shapes)).row("widths 4 to 16, and depth 50")
 
 
 def sweep(folder: Path) -> Iterator[dict]:
@@ -127,8 +117,8 @@ def sweep(folder: Path) -> Iterator[dict]:
             "noise": 0.2,
             "seed": {"from": SEED, "to": SEED + count // 10 - 1},
         }
-        study = _fresh(folder, f"sweep{count}", json.dumps({"sweep": [grid]}))
-        cost, ended = _run(study), datetime.now()
+        study = fresh(folder, f"sweep{count}", json.dumps({"sweep": [grid]}))
+        cost, ended = run(study), datetime.now()
         log = (study / "out/logs/solve.log").read_text()
         solving = float(re.findall(r"cases in ([\d.]+) s", log)[0])
         solved_at = datetime.strptime(log.splitlines()[-1][:23], "%Y-%m-%d %H:%M:%S,%f")
@@ -139,7 +129,7 @@ def sweep(folder: Path) -> Iterator[dict]:
             / solving,
             "later stages s": (ended - solved_at).total_seconds(),
             "store files": len(list((study / "out/store").iterdir())),
-            "idle rerun s": _run(study).seconds,
+            "idle rerun s": run(study).seconds,
         }
 
 

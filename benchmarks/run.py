@@ -15,6 +15,7 @@ import interfaces
 import pandas as pd
 import solvers
 import steps
+import tables
 
 from depthbound.report.markup import markdown
 
@@ -27,6 +28,8 @@ SECTIONS = {
         solvers.epigraph,
         steps.adam_step,
         solvers.path_norms,
+        tables.real_tables,
+        tables.table_sizes,
         interfaces.python,
         interfaces.workflow,
         interfaces.sweep,

@@ -39,7 +39,7 @@ FULL_SPACE_CAP = 3.0
 
 def problem(**axes: object) -> Problem:
     posed = posing.posed(Case(**axes), {}).problem
-    load(posed, "native")
+    load("native")
     return posed
 
 

@@ -1,0 +1,127 @@
+"""Whole depth studies on tables: their scores beside peers', and how their cost grows."""
+
+import logging
+import re
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+from interfaces import COMMAND, SEED, fresh, measure, run
+from public_tables import LABEL, REPORTED
+from sklearn import compose, datasets, impute, neural_network, pipeline, preprocessing
+
+import depthbound
+from depthbound.data.datasets import Dataset
+from depthbound.study.config import TableConfig
+
+SMALL, SMALL_SPLITS = 2000, 5  # rows, below which one split is too noisy
+
+
+def _started(folder: Path, frame: pd.DataFrame) -> Path:
+    study = fresh(folder, "table")
+    frame.to_csv(study / "table.csv", index=False)
+    measure(study, COMMAND, "init", "--table", "table.csv", "--label", LABEL)
+    return study
+
+
+def _busy_seconds() -> float:
+    """Of the whole machine, since Ray's processes report to no parent."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
+
+
+def _ours(study: Path) -> dict:
+    began = _busy_seconds()
+    run(study)
+    whole, answer = _busy_seconds() - began, pd.read_csv(study / "out/tables/depth_answer.csv")
+    return {
+        "depth": answer["depth_chosen"].item(),
+        "score": 100 * answer["test_score"].item(),
+        "training CPU s": depthbound.open_archive(study / "out")["cpu_seconds"].sum().item(),
+        "whole run CPU s": whole,
+    }
+
+
+def mlp(task: str, **options: object) -> pipeline.Pipeline:
+    """scikit-learn's, with the usual encoding, and standardised real values."""
+    numbers = pipeline.make_pipeline(impute.SimpleImputer(), preprocessing.StandardScaler())
+    encoding = compose.make_column_transformer(
+        (numbers, compose.make_column_selector(dtype_include="number")),
+        remainder=preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+    if task == "classification":
+        return pipeline.make_pipeline(
+            encoding, neural_network.MLPClassifier(random_state=0, **options)
+        )
+    net, scaler = (
+        neural_network.MLPRegressor(random_state=0, **options),
+        preprocessing.StandardScaler(),
+    )
+    return pipeline.make_pipeline(
+        encoding, compose.TransformedTargetRegressor(net, transformer=scaler)
+    )
+
+
+def _peers(study: Path, task: str) -> dict:
+    """One fit each with its defaults, on our training and test rows."""
+    from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
+
+    logging.disable(logging.WARNING)
+    is_test = Dataset.of(
+        TableConfig(path=study / "table.csv", label=LABEL).read(), True, 0.2
+    ).is_test
+    rows = pd.read_csv(study / "table.csv")
+    labels, texts = rows.pop(LABEL).to_numpy(), rows.select_dtypes(exclude="number").columns
+    rows[texts] = rows[texts].fillna("missing").astype(object).astype("category")
+    rows = rows.fillna(rows[~is_test].median(numeric_only=True))  # RealMLP takes no NaN
+    real = RealMLP_TD_Classifier if task == "classification" else RealMLP_TD_Regressor
+    found = {}
+    for name, model in {
+        "RealMLP": real(device="cpu", n_threads=1, random_state=0),
+        "MLP": mlp(task),
+    }.items():
+        with warnings.catch_warnings(action="ignore"):
+            began = time.process_time()
+            model.fit(rows[~is_test], labels[~is_test])
+            seconds = time.process_time() - began
+            found |= {
+                name: 100 * model.score(rows[is_test], labels[is_test]),
+                f"{name} CPU s": seconds,
+            }
+    return found
+
+
+def real_tables(folder: Path) -> Iterator[dict]:
+    """Test accuracy or R² in %. Ours is the whole study, and a peer's is one fit."""
+    means = []
+    for name, (task, load) in REPORTED.items():
+        frame, splits = load(), []
+        for split in range(SMALL_SPLITS if len(frame) < SMALL else 1):
+            study = _started(folder, frame.sample(frac=1, random_state=SEED + split))
+            splits.append(_ours(study) | _peers(study, task))
+        results = pd.DataFrame(splits)
+        means.append(results.drop(columns="depth").mean())
+        depths = ", ".join(map(str, results["depth"]))
+        yield {"table": name, "rows": len(frame), "chosen depths": depths, **means[-1]}
+    yield {"table": "mean", "chosen depths": "", **pd.DataFrame(means).mean()}
+
+
+def table_sizes(folder: Path) -> Iterator[dict]:
+    """Made-up tables with ten classes, on two cores."""
+    for rows, features in ((1000, 20), (20_000, 20), (200_000, 20), (2000, 784), (20_000, 784)):
+        inputs, labels = datasets.make_classification(
+            rows, features, n_informative=12, n_classes=10, random_state=SEED
+        )
+        frame = pd.DataFrame(np.round(inputs, 4)).add_prefix("x").assign(**{LABEL: labels})
+        study = _started(folder, frame)
+        status = measure(study, COMMAND, "status")
+        estimate = pd.Timedelta(re.findall(r"roughly (\S+) of CPU", status.output)[0])
+        yield run(study).row(f"{rows:,} rows, {features} features") | {
+            "training CPU s": depthbound.open_archive(study / "out")["cpu_seconds"].sum().item(),
+            "as status estimates": estimate.total_seconds(),
+            "status wall s": status.seconds,
+        }
