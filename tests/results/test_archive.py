@@ -100,6 +100,9 @@ def test_filters_take_values_lists_and_ranges(study):
     assert count(noise=0.3) == count(noise=slice(0.3, None)) == count(noise=slice(0.1, 0.3)) == 6
     assert count(samples=10, depth=[1, 4]) == count(samples=10, depth=range(3, 5)) == 4
     assert count(p_x=np.inf) == count(p_x="inf") == count(status="infeasible") == 1
+    assert (
+        count(samples=10, depth=slice(1, None, 3)) == count(samples=10, depth=slice(1, 4, 2)) == 4
+    )
     assert count(case=study["case"][:2]) == 2
 
 
@@ -109,6 +112,8 @@ def test_filters_take_values_lists_and_ranges(study):
         ({"dept": 3}, "Did you mean 'depth'.*samples"),
         ({"depth": [3, 9]}, "no case has depth=9. These exist: 1, 3, 4"),
         ({"samples": 8, "depth": 1}, "samples=8 depth=1. These exist there: 3, 4"),
+        ({"depth": slice(4, 3)}, "backwards; write 3..4"),
+        ({"depth": slice(None, 4, 2)}, "needs a start"),
         ({"depth": "deep"}, "should be a number"),
     ],
 )
@@ -125,6 +130,7 @@ def test_a_cube_has_axes_as_dimensions(study):
         cube(select(grid, samples=10).isel(case=[0, -1]), "depth")
     shaped = cube(grid, "depth", "samples", "noise")
     assert shaped["bound_transfer"].dims == ("depth", "samples", "noise", "metric")
+    assert shaped["noise"].values.tolist() == [0, 0.3]
     one = select(grid, depth=3, samples=24, noise=0)
     assert shaped["objective"].sel(depth=3, samples=24, noise=0) == one["objective"].item()
     assert (

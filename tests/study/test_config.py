@@ -146,3 +146,9 @@ def test_the_defaults_follow_the_head(load):
         "cross_entropy",
         "adam",
     )
+
+
+def test_values_that_differ_by_rounding_are_one_case_and_a_lone_one_keeps_its_id(load):
+    both = load("sweep: [{noise: 0.30000000000000004}, {noise: [0.3, 0.2999999999999999]}]")
+    lone = load("sweep: [{noise: 0.30000000000000004}]\nfigures: {cases: {noise: 0.3}}")
+    assert [case.noise for each in (both, lone) for case in each.cases.values()] == [0.3, 0.1 + 0.2]

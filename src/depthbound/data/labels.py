@@ -32,9 +32,10 @@ class Labelling(NamedTuple):
 def likely_task(values: np.ndarray) -> TaskName:
     """Whether numeric labels look like the codes of classes, or like a measured quantity."""
     distinct, counts = np.unique(values, return_counts=True)
-    is_quantity = len(distinct) > FEW_VALUES and (
-        (distinct % 1).any()
-        or len(distinct) > min(MANY_VALUES, len(values) / 2)
-        or (len(distinct) > SOME_VALUES and counts.min() < RARE)
-    )
+    if (distinct % 1).any():
+        is_quantity = len(distinct) > min(FEW_VALUES, max(2, len(values) / 2))
+    else:
+        is_quantity = len(distinct) > np.clip(len(values) / 2, FEW_VALUES, MANY_VALUES) or (
+            len(distinct) > SOME_VALUES and counts.min() < RARE
+        )
     return "regression" if is_quantity else "classification"

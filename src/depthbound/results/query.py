@@ -11,6 +11,7 @@ import xarray as xr
 from depthbound.errors import DepthboundError
 from depthbound.study.case import AXES
 from depthbound.study.defaults import followers
+from depthbound.study.values import snapped
 
 LISTED = 30  # existing values in a message
 
@@ -56,13 +57,26 @@ def _close(values: np.ndarray, number: float) -> np.ndarray:
 def _matches(name: str, values: np.ndarray, wanted: Any) -> np.ndarray:
     if values.dtype.kind in "OUT":
         return values == str(wanted)
-    if isinstance(wanted, Mapping) and wanted.keys() <= {"from", "to"}:
-        wanted = slice(wanted.get("from"), wanted.get("to"))
-    if not isinstance(wanted, slice):
-        return _close(values, _number(name, wanted))
-    low = -np.inf if wanted.start is None else _number(name, wanted.start)
-    high = np.inf if wanted.stop is None else _number(name, wanted.stop)
-    return ((low <= values) & (values <= high)) | _close(values, low) | _close(values, high)
+    if isinstance(wanted, Mapping) and wanted.keys() <= {"from", "to", "step"}:
+        wanted = slice(*map(wanted.get, ("from", "to", "step")))
+    if isinstance(wanted, slice):
+        return _within(name, values, wanted)
+    exact = values == _number(name, wanted)
+    return exact if exact.any() else _close(values, _number(name, wanted))
+
+
+def _within(name: str, values: np.ndarray, span: slice) -> np.ndarray:
+    low = -np.inf if span.start is None else _number(name, span.start)
+    high = np.inf if span.stop is None else _number(name, span.stop)
+    if high < low:
+        raise DepthboundError(f"{name}={_spelt(span)} is backwards; write {high:g}..{low:g}")
+    inside = ((low <= values) & (values <= high)) | _close(values, low) | _close(values, high)
+    if span.step is None:
+        return inside
+    if not (step := _number(name, span.step)) > 0 or np.isinf(low):
+        raise DepthboundError(f"{name}: a range with a step needs a start, and a positive step")
+    steps = np.where(np.isfinite(values), values - low, step / 2) / step
+    return inside & np.isclose(steps, steps.round(), rtol=0, atol=1e-9)
 
 
 def _existing(values: np.ndarray) -> str:
@@ -82,7 +96,7 @@ def _spelt(wanted: Any) -> str:
 
 
 def select(study: xr.Dataset, /, **filters: Any) -> xr.Dataset:
-    """The cases that pass every filter: a value, a list, or an inclusive `slice(low, high)`.
+    """The cases that pass every filter: a value, a list, or an inclusive `slice(low, high, step)`.
 
     Any column of `to_frame` can filter. Numbers match up to rounding.
     """
@@ -135,6 +149,11 @@ def cube(study: xr.Dataset, *axes: str) -> xr.Dataset:
     constant = {axis: frame[axis].iloc[0] for axis in AXES if axis not in (*axes, *others)}
     flat = study.drop_vars(list(constant)).reset_coords(["data_id", *others])
     flat = flat.assign(case_id=("case", frame["case"].to_numpy(object))).drop_vars("case")
+    for axis in axes:  # so that .sel(noise=0.3) finds 0.1 + 0.2
+        if (short := frame[axis].map(snapped)).nunique() == frame[axis].nunique():
+            flat = flat.assign_coords(
+                {axis: flat[axis].copy(data=short.to_numpy(flat[axis].dtype))}
+            )
     if len(axes) == 1:
         return flat.swap_dims(case=axes[0]).sortby(axes[0]).assign_coords(constant)
     stacked = flat.set_index(case=list(axes)).unstack("case")

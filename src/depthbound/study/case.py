@@ -13,7 +13,7 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
 from depthbound.model.losses import LOSSES
 from depthbound.study import defaults
-from depthbound.study.values import Name, Norm, Positive, Power, real, whole
+from depthbound.study.values import Name, Norm, Positive, Power, real, snapped, whole
 from depthbound.training import solvers
 
 
@@ -264,7 +264,8 @@ class Case(NamedTuple):
     def matches(self, filters: list[dict[str, list]] | None) -> bool:
         """Whether one of the filters allows this case's value of each axis that it names."""
         return filters is None or any(
-            all(getattr(self, axis) in values for axis, values in each.items()) for each in filters
+            all(snapped(getattr(self, a)) in map(snapped, values) for a, values in each.items())
+            for each in filters
         )
 
     def describe(self) -> str:

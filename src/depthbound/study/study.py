@@ -1,5 +1,6 @@
 """A config with its tables read and its grids expanded into cases."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -14,6 +15,7 @@ from depthbound.study.config import Config, Grid
 from depthbound.study.defaults import TABLE_DEPTHS, Dimensions
 from depthbound.study.posing import Tables, dimensions, seed_changes_data
 from depthbound.study.resolving import resolve
+from depthbound.study.values import snapped
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Study:
             raise DepthboundError(f"sweep: {count:,} cases; the limit is {limits.CASES:,}")
         tables = _read_tables(config)
         cases: dict[str, Case] = {}
-        for number, grid in enumerate(config.sweep):
+        for number, grid in enumerate(_spelt_alike(config.sweep)):
             try:
                 cases.update((case.id, case) for case in expand(grid, tables))
             except DepthboundError as error:
@@ -49,6 +51,17 @@ class Study:
         if not case.seed or case.is_validated or seed_changes_data(case, self.tables):
             return case
         return case.reset("seed")
+
+
+def _spelt_alike(sweep: list[Grid]) -> list[Grid]:
+    """Values that differ only by rounding become one. A lone value stays, and so keeps its ids."""
+    values = {(axis, value) for grid in sweep for axis, own in grid.given.items() for value in own}
+    spellings = Counter((axis, snapped(value)) for axis, value in values)
+
+    def merged(axis: str, own: list) -> list:
+        return [snapped(v) if spellings[axis, snapped(v)] > 1 else v for v in own]
+
+    return [g.model_copy(update={a: merged(a, own) for a, own in g.given.items()}) for g in sweep]
 
 
 def _read_tables(config: Config) -> Tables:

@@ -3,7 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 from contextlib import suppress
-from math import floor, inf
+from math import floor, inf, isclose
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -99,3 +99,10 @@ def axis(kind: Any) -> Any:
     return Annotated[
         list[kind], BeforeValidator(listed, json_schema_input_type=kind | list[kind] | Span)
     ]
+
+
+def snapped(value: Any) -> Any:
+    """0.3 for 0.1 + 0.2, but a third for a third. Anything but a float passes as it is."""
+    if isinstance(value, float) and isclose(short := float(f"{value:.12g}"), value, rel_tol=1e-15):
+        return short
+    return value
