@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.metrics import r2_score
@@ -44,6 +45,28 @@ def test_real_values_are_predicted_in_their_own_units(axes):
     assert np.isnan(bounds.accuracy)
 
 
+def test_a_frames_columns_are_matched_by_name():
+    frame, labels = load_iris(return_X_y=True, as_frame=True)
+    fit = depthbound.train(frame, labels, depth=1, head="learned")
+    assert (fit.predict(frame.iloc[:, ::-1]) == fit.predict(frame.to_numpy())).all()
+    with pytest.raises(DepthboundError, match=r"only one has \['other', 'sepal length"):
+        fit.predict(frame.set_axis(["other", *frame.columns[1:]], axis=1))
+
+
+@pytest.mark.parametrize("count", [6, 40])
+def test_continuous_labels_make_no_classes(count):
+    values = np.random.default_rng(0).normal(size=count)
+    fit = depthbound.train(values[:, None], list(values), depth=0, head="learned")
+    assert not len(fit.classes)
+    assert fit.predict([[0.123]]) == pytest.approx(0.123, abs=0.02)
+
+
+def test_a_depth_that_was_not_reached_says_so():
+    fit = depthbound.train([[0], [0], [1]], ["a", "b", "a"], depth=1)
+    with pytest.raises(DepthboundError, match="did not reach"):
+        fit.predict([[0]], depthbound.depth_bounds(fit).depth_accurate)
+
+
 def test_one_feature_needs_width_one():
     fit = depthbound.train([[2], [1], [-1], [-2]], ["a", "a", "b", "b"], depth=3)
     assert fit.net.width == 1
@@ -61,6 +84,8 @@ def test_one_feature_needs_width_one():
         ([[1], [2]], [0], {}, "one entry for each"),
         ([[1], [2]], [0, 0], {}, "two or more"),
         ([[1], [2]], [0, np.nan], {}, "no NaN"),
+        ([[1], [2], [3]], ["a", "b", np.nan], {}, r"labels\[2\] is nan"),
+        ([[1], [2], [3]], pd.Series(["a", None, "b"], dtype="string"), {}, r"labels\[1\] is <NA>"),
         ([[1], [2]], [0, 1], {"depth": 0}, "depth"),
         ([[1], [2]], [0, 1], {"depth": [1, 2]}, "one value"),
         ([[1], [2]], [0, 1], {"noise": 1}, "Allowed"),

@@ -115,6 +115,6 @@ def predict(
     lines, values = _new_values(study, archived, rows, dialect)
     columns, predictor = {"row": lines}, archived.predictor
     if probabilities:
-        by_class = zip(archived.facts.classes, predictor.probabilities(values, depth).T)
-        columns |= dict(sorted((f"probability {name}", shares) for name, shares in by_class))
+        by_class = zip(sorted(archived.facts.classes), predictor.probabilities(values, depth).T)
+        columns |= {f"probability {name}": shares for name, shares in by_class}
     return pd.DataFrame(columns | {"prediction": predictor.labels(values, depth)})

@@ -20,3 +20,7 @@ class Table:
     @property
     def is_categorical(self) -> np.ndarray:
         return np.array([name in self.categories for name in self.features])
+
+
+def unnamed(features: int) -> list[str]:
+    return [f"x{number}" for number in range(features)]

@@ -34,7 +34,7 @@ class ArchivedCase:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.net, self.case.terminal, self.facts.encoding, self.facts.labelling)
+        return Predictor(self.net, self.case.terminal, self.facts)
 
     def _read(self, group: str, along: str, shapes: dict[str, tuple]) -> dict[str, xr.Variable]:
         """These variables without their padding. An older archive may lack some."""

@@ -1,11 +1,12 @@
 """A trained net between users' values and users' labels."""
 
 from dataclasses import dataclass
+from math import isnan
+from numbers import Real
 
 import numpy as np
 
-from depthbound.data.encoding import Encoding
-from depthbound.data.labels import Labelling
+from depthbound.data.facts import Facts
 from depthbound.errors import DepthboundError
 from depthbound.model.losses import LOSSES
 from depthbound.model.network import Net
@@ -16,31 +17,45 @@ from depthbound.model.tasks import Task, task_for
 class Predictor:
     net: Net
     terminal: str
-    encoding: Encoding
-    labelling: Labelling
+    facts: Facts
+    has_names: bool = True  # whether its features are known by name, and not just by position
 
     @property
     def task(self) -> Task:
-        return task_for(len(self.labelling.classes), LOSSES[self.terminal].error)
+        return task_for(len(self.facts.classes), LOSSES[self.terminal].error)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return not LOSSES[self.terminal].error.is_difference
+
+    @property
+    def class_order(self) -> np.ndarray:
+        """The net's outputs, in the order of the sorted classes."""
+        return np.argsort(self.facts.labelling.classes)
 
     def _outputs(self, values: np.ndarray, depth: float | None) -> np.ndarray:
+        if isinstance(depth, Real) and isnan(depth):
+            raise DepthboundError(
+                "the net did not reach that depth's goal at any layer, so the depth is NaN. "
+                "Leave depth out to use the whole net, or train a deeper one"
+            )
         if depth is not None and depth not in range(self.net.depth + 1):
             raise DepthboundError(
                 f"depth should be a whole number from 0 to {self.net.depth}, not {depth}"
             )
         net = self.net if depth is None else self.net.cropped(int(depth))
-        return net.outputs(self.encoding.apply(values))
+        return net.outputs(self.facts.encoding.apply(values))
 
     def labels(self, values: np.ndarray, depth: float | None = None) -> np.ndarray:
         """Each row's class or value, from the whole net or its first `depth` layers."""
-        return self.labelling.decode(self.task.predict(self._outputs(values, depth)))
+        return self.facts.labelling.decode(self.task.predict(self._outputs(values, depth)))
 
     def probabilities(self, values: np.ndarray, depth: float | None = None) -> np.ndarray:
-        """Shaped (rows, classes)."""
-        if LOSSES[self.terminal].error.is_difference:
+        """Shaped (rows, sorted classes)."""
+        if not self.has_probabilities:
             raise DepthboundError(
                 "probabilities need a net that was trained on classes with cross_entropy"
             )
-        logits = self._outputs(values, depth)
+        logits = self._outputs(values, depth)[:, self.class_order]
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
