@@ -102,7 +102,7 @@ def chosen_depth(planned):
     dataset, cases = planned.tables["t", "learned"], list(planned.cases.values())
     labels = dataset.labels[np.concatenate([rows for _, rows in fold_rows(cases[0], dataset)])]
     runs = [
-        Predictions(validate_case(c, dataset), labels, bool(dataset.table.classes)) for c in cases
+        Predictions(validate_case(c, dataset), labels, dataset.table.has_classes) for c in cases
     ]
     return cases[choose([np.array([run.errors for run in runs])])].depth
 
@@ -133,7 +133,11 @@ def solved(planned):
 def test_names_and_the_order_of_columns_change_nothing_and_units_little(settings):
     wine = datasets.load_wine(as_frame=True)
     frame = wine.data.assign(soil=np.resize(["clay", "sand", "loam", "clay"], 178))
-    renamed = frame.replace({"clay": "zz", "sand": "aa"}).iloc[:, ::-1]
+    renamed = (
+        frame.replace({"clay": "zz", "sand": "aa"})
+        .iloc[:, ::-1]
+        .set_axis(list("qwertyuiopasdf"), axis=1)
+    )
     rescaled = frame.assign(**(wine.data * np.geomspace(1e-6, 1e6, 13) + 7))
     usual, respelt, other_units = (
         solved(study(**settings(rows, np.array(list(names))[wine.target], depth=1)))[0]

@@ -67,7 +67,7 @@ def read(tmp_path):
 def test_a_file_as_people_save_it_gives_the_same_table(read, text):
     table = read(text)
     assert table.values.tolist() == VALUES
-    assert (table.classes, table.labels.tolist()) == (["oak", "élm"], [0, 1, 0, 1])
+    assert (table.classes.tolist(), table.labels.tolist()) == (["oak", "élm"], [0, 1, 0, 1])
 
 
 @pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "csv.xz", "zip", "xlsx", "parquet"])
@@ -78,7 +78,7 @@ def test_every_format_gives_the_same_table(read, tmp_path, suffix):
     {"xlsx": frame.to_excel, "parquet": frame.to_parquet}.get(suffix, frame.to_csv)(path)
     table, plain = TableConfig(path=path, label="kind").read(), read(frame)
     np.testing.assert_array_equal(table.values, plain.values)
-    assert table.categories == {"soil": ["clay", "sand"], "wet": ["true", "false"]}
+    assert table.categories == {"soil": {"clay": 0, "sand": 1}, "wet": {"True": 0, "False": 1}}
     assert table.left_out == {"seen": "dates or times"}
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(DepthboundError, match="cannot read"):
@@ -158,7 +158,7 @@ def test_a_class_may_have_the_name_of_its_column(read):
 
 def test_a_footnote_under_the_labels_is_no_class(read):
     table = read(trees()[["kind", "mass"]].to_csv(index=False) + "Source: a survey,\n```\n")
-    assert (table.classes, table.unlabelled) == (["oak", "ash"], 2)
+    assert (table.classes.tolist(), table.unlabelled) == (["oak", "ash"], 2)
 
 
 def test_all_problems_are_named_at_once(read):
@@ -196,7 +196,7 @@ def test_some_columns_are_no_features(read, column, reason):
 def test_options_choose_columns_and_spelling(read):
     with pytest.raises(DepthboundError, match="encoding"):
         read(CLEAN, "cp1252")
-    assert read(CLEAN, "cp1252", encoding="cp1252").classes == ["oak", "élm"]
+    assert read(CLEAN, "cp1252", encoding="cp1252").classes.tolist() == ["oak", "élm"]
     assert read(CLEAN.replace(",", ":"), separator=":").values.tolist() == VALUES
     assert (
         read(CLEAN, features="MASS").features
@@ -206,15 +206,15 @@ def test_options_choose_columns_and_spelling(read):
     assert read(CLEAN.replace("leaf size", "Mass")).features == ["Mass", "mass"]
     assert read("a\tkind\n1,200\tx\n3\ty\n", decimal=",").values.tolist() == [[1.2], [3]]
     assert read(trees(extra=range(30)), features="extra").features == ["extra"]
-    assert read(CLEAN, categories="mass").categories == {"mass": ["20", "-3", "7", "100"]}
-    assert read(CLEAN.replace("élm", "NA"), missing=[]).classes == ["oak", "NA"]
+    assert read(CLEAN, categories="mass").categories["mass"] == {"20": 0, "-3": 1, "7": 2, "1e2": 3}
+    assert read(CLEAN.replace("élm", "NA"), missing=[]).classes.tolist() == ["oak", "NA"]
     assert np.isnan(read(CLEAN, missing=-3).values[1, 1])
 
 
 def test_text_missing_values_and_rows_without_a_label(read):
     table = read("soil,size,kind\nClay,1,a\nsand,NA,b\n,3,a\nclay. ,?,b\nloam,5,\n")
     np.testing.assert_array_equal(table.values, [[0, 1], [1, np.nan], [np.nan, 3], [0, np.nan]])
-    assert (table.categories, table.unlabelled) == ({"soil": ["clay", "sand"]}, 1)
+    assert (table.categories, table.unlabelled) == ({"soil": {"Clay": 0, "sand": 1, "clay.": 0}}, 1)
 
 
 @pytest.mark.parametrize(
@@ -274,7 +274,7 @@ def test_a_random_file_gives_its_own_rows_back_or_is_refused(read):
             return outcomes.append(False)
         found = {label: [table.classes[i] for i in table.labels]}
         for name, column in zip(table.features, table.values.T):
-            known = table.categories.get(name)
+            known = list(table.categories.get(name, {}))
             found[name] = [known[int(i)] for i in column] if known else column.tolist()
         assert found == written
         return outcomes.append(True)

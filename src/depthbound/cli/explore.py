@@ -1,16 +1,18 @@
 """Query an archive, and use one of its nets."""
 
+from dataclasses import replace
 from math import isnan
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from depthbound.data.dialect import Dialect
+from depthbound.data.facts import SPIRAL_FACTS, Facts
 from depthbound.data.formats import read_sheet
 from depthbound.data.headers import matches
 from depthbound.data.reading import values_of
+from depthbound.data.sheets import Sheet
 from depthbound.errors import DepthboundError
 from depthbound.report import markup
 from depthbound.report.tables import case_columns
@@ -18,7 +20,7 @@ from depthbound.results import schema
 from depthbound.results.archived import ArchivedCase
 from depthbound.results.contest import SAME_ROWS, contests, is_validated
 from depthbound.results.query import check_names, select, to_frame, varying
-from depthbound.results.read import config_of, open_archive
+from depthbound.results.read import open_archive
 
 FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
 HEADLINES = [
@@ -89,17 +91,13 @@ def chosen_case(study: xr.Dataset) -> str:
     return only_case(study)
 
 
-def _new_values(study: xr.Dataset, archived: ArchivedCase, rows: Path, dialect: Dialect) -> tuple:
-    """Each row's number in the file, and its values."""
-    facts, table = archived.facts, config_of(study).tables.get(archived.case.dataset)
-    if table and dialect.missing is None:
-        dialect = dialect._replace(missing=table.missing)
-    sheet = read_sheet(rows, facts.used, dialect)
-    is_bare_pair = len(sheet.header) == 2 and not matches(sheet.header, facts.used)
-    names = sheet.header if is_bare_pair and not table else facts.used
-    values = np.zeros((len(sheet.lines), len(facts.features)))
-    values[:, np.isin(facts.features, facts.used)] = values_of(sheet, names, facts.categories)
-    return sheet.lines, values
+def _new_rows(facts: Facts, path: Path, dialect: Dialect) -> Sheet:
+    if dialect.missing is None:
+        dialect = dialect._replace(missing=facts.missing)
+    sheet = read_sheet(path, facts.used, dialect)
+    if facts is SPIRAL_FACTS and len(sheet.header) == 2 and not matches(sheet.header, facts.used):
+        return replace(sheet, header=facts.used)  # any two columns are a point
+    return sheet
 
 
 def predict(
@@ -112,8 +110,8 @@ def predict(
         raise DepthboundError(
             f"this net has no {crop} to crop at; use it whole, or choose a deeper one"
         )
-    lines, values = _new_values(study, archived, rows, dialect)
-    columns, predictor = {"row": lines}, archived.predictor
+    sheet, predictor = _new_rows(archived.facts, rows, dialect), archived.predictor
+    columns, values = {"row": sheet.lines}, values_of(sheet, archived.facts)
     if probabilities:
         by_class = zip(sorted(archived.facts.classes), predictor.probabilities(values, depth).T)
         columns |= {f"probability {name}": shares for name, shares in by_class}

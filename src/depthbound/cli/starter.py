@@ -73,7 +73,7 @@ def _table_starter(given: dict) -> tuple[str, list[str]]:
     choices = given | {
         "path": str(settings.path),
         "label": table.label,
-        "task": "classification" if table.classes else "regression",
+        "task": "classification" if table.has_classes else "regression",
         "categories": [column for column in facts.used if column in table.categories],
         "ignore": list(facts.left_out),
     }

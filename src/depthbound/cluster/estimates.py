@@ -13,7 +13,7 @@ WORKER_BYTES = 2**28  # a worker with its libraries loaded
 
 def _adam_seconds(case: Case) -> float:
     shape = case.architecture
-    per_sample = 4e-11 * shape.size + 1.5e-9 * (shape.inputs + (shape.depth + 1) * shape.outputs)
+    per_sample = 3.2e-11 * shape.size + 1.5e-9 * (shape.inputs + (shape.depth + 1) * shape.outputs)
     steps = schedule.step_count(shape, case.samples, case.effort)
     return 1e-3 + steps * schedule.BATCH * (1e-8 + per_sample)
 

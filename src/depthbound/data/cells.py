@@ -86,9 +86,14 @@ def _category(cell: str | float) -> str:
     return loose(text) if len(text) > SHORT_CODE else text
 
 
-def categories(cells: pd.Series, known: list[str] | None = None) -> tuple[np.ndarray, list[str]]:
-    """Each cell's index into the categories: -1 if it is not `known`, and NaN if it is missing."""
-    codes, spellings = pd.factorize(cells)
-    names = list(map(_category, spellings))
-    known = list(dict.fromkeys(names)) if known is None else known
-    return np.append(pd.Index(known).get_indexer(names), np.nan)[codes], known
+def categories(cells: pd.Series, known: Mapping[str, int] | None = None) -> tuple[np.ndarray, dict]:
+    """Each cell's index, -1 if it is not `known` and NaN if it is missing; and each spelling's."""
+    codes, distinct = pd.factorize(cells)
+    names = list(map(_category, distinct))
+    if known is None:
+        indexes = {name: index for index, name in enumerate(dict.fromkeys(names))}
+    else:
+        indexes = {_category(spelling): index for spelling, index in known.items()}
+    found = [indexes.get(name, -1) for name in names]
+    spellings = (cell if isinstance(cell, str) else as_text(cell) for cell in distinct)
+    return np.append(found, np.nan)[codes], dict(zip(spellings, found))

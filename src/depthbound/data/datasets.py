@@ -7,19 +7,39 @@ from hashlib import sha256
 import numpy as np
 
 from depthbound.data import splits
-from depthbound.data.dialect import column_key
 from depthbound.data.encoding import Encoding, fit_encoding, live_inputs, tamed
 from depthbound.data.facts import Facts
 from depthbound.data.labels import Labelling
 from depthbound.data.samples import Samples
 from depthbound.data.tables import Table
 
+SIGNATURE_ROWS = 256
+
+
+def _reordered(classes: np.ndarray, labels: np.ndarray, order: np.ndarray) -> tuple:
+    return classes[order], np.argsort(order)[labels]
+
+
+def _by_first_row(labels: np.ndarray) -> np.ndarray:
+    return np.argsort(np.unique(labels, return_index=True)[1])
+
+
+def _signatures(table: Table, values: np.ndarray) -> list[bytes]:
+    """What tells the features apart, whatever their names, places, units and spellings."""
+    signatures = []
+    for name, column in zip(table.features, values.T):
+        _, first_rows, ranks = np.unique(column, return_index=True, return_inverse=True)
+        pattern = first_rows[ranks] if name in table.categories else ranks
+        signatures.append(pattern.astype(">u2").tobytes() + name.encode())
+    return signatures
+
 
 @dataclass(frozen=True)
 class Dataset:
     """A fixed head takes the classes by name, and the features as they stand.
 
-    For a learned head nothing depends on how classes are spelt, or on the order of the columns.
+    For a learned head nothing depends on names or on the order of the columns. So the workflow
+    and an estimator train the same nets on the same rows.
     """
 
     table: Table
@@ -27,16 +47,19 @@ class Dataset:
     labelling: Labelling
     labels: np.ndarray  # of all rows, as the net sees them
     is_test: np.ndarray
+    class_weights: np.ndarray | None = None  # of each class's rows, with a mean of one
 
     @classmethod
     def of(cls, table: Table, is_learned: bool, test_share: float) -> "Dataset":
-        classes, labels = np.array(table.classes, object), table.labels
-        if table.classes and not is_learned:
-            classes, ranks = np.unique(classes, return_inverse=True)
-            labels = ranks[labels]
+        classes, labels = table.classes, table.labels
+        if table.has_classes:
+            order = _by_first_row(labels) if is_learned else np.argsort(classes)
+            classes, labels = _reordered(classes, labels, order)
         is_test = splits.held_out(labels, test_share)
+        if table.has_classes and is_learned:
+            classes, labels = _reordered(classes, labels, _by_first_row(labels[~is_test]))
         labelling = (
-            Labelling(classes) if table.classes else Labelling.standardising(labels[~is_test])
+            Labelling(classes) if len(classes) else Labelling.standardising(labels[~is_test])
         )
         return cls(table, is_learned, labelling, labelling.encode(labels), is_test)
 
@@ -48,9 +71,9 @@ class Dataset:
         table, values = self.table, self.table.values[rows]
         if not self.is_learned:
             return fit_encoding(values, table.is_categorical, np.arange(len(table.features)))
-        by_name = np.lexsort([table.features, list(map(column_key, table.features))])
-        encoding = fit_encoding(values, table.is_categorical, by_name)
-        return tamed(encoding, values, bool(table.classes))
+        order = np.argsort(np.array(_signatures(table, values[:SIGNATURE_ROWS]), object))
+        encoding = fit_encoding(values, table.is_categorical, order)
+        return tamed(encoding, values, table.has_classes)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -70,11 +93,11 @@ class Dataset:
     def digest(self) -> str:
         """Of the parsed values and the split, whatever the file's spelling."""
         table, encoding = self.table, self.encoding
-        labels = self.labels if table.classes else table.labels
+        labels = self.labels if table.has_classes else table.labels
         digest = sha256(np.column_stack([table.values, labels, self.is_test]).data)
         # A table of plain numbers and classes has nothing more, and so keeps its released ids.
         is_noisy = np.ptp(table.values[:, self._constant][~self.is_test], axis=0).any()
-        if self.is_learned or table.categories or not table.classes or is_noisy:
+        if self.is_learned or table.categories or not table.has_classes or is_noisy:
             choices = [self.is_learned, len(table.classes), *table.is_categorical, *encoding.source]
             digest.update(np.array(choices, "<i8").data)
         return digest.hexdigest()[:32]
@@ -96,7 +119,7 @@ class Dataset:
     def facts(self) -> Facts:
         table, groups = self.table, self._groups()
         # Only a fixed head's answer is about fitting every training row.
-        wants_conflicts = bool(table.classes) and not self.is_learned
+        wants_conflicts = table.has_classes and not self.is_learned
         return Facts(
             features=table.features,
             labelling=self.labelling,
@@ -104,9 +127,12 @@ class Dataset:
             label=table.label,
             categories=table.categories,
             left_out=table.left_out | {table.features[i]: "constant" for i in self._constant},
+            missing=table.missing,
             unlabelled=table.unlabelled,
             missing_values=int(np.isnan(table.values).sum()),
-            class_sizes=np.bincount(self.labels[~self.is_test]).tolist() if table.classes else [],
+            class_sizes=np.bincount(self.labels[~self.is_test]).tolist()
+            if table.has_classes
+            else [],
             test_rows=int(self.is_test.sum()),
             repeated_test_rows=int(np.isin(groups[self.is_test], groups[~self.is_test]).sum()),
             conflicts=self._conflicts(groups) if wants_conflicts else [],

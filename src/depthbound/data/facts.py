@@ -19,7 +19,8 @@ class Facts:
     labelling: Labelling
     encoding: Encoding
     label: str = ""
-    categories: dict[str, list[str]] = field(default_factory=dict)
+    categories: dict[str, dict[str, int]] = field(default_factory=dict)
+    missing: list[str] | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # columns, and why
     unlabelled: int = 0
     missing_values: int = 0

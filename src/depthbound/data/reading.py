@@ -1,6 +1,7 @@
 """From a sheet to a table to train on, or to rows to predict. All problems are named at once."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from depthbound import limits
 from depthbound.data import screening
 from depthbound.data.cells import are_numbers, as_text, categories, is_typed, numbers
 from depthbound.data.dialect import is_number, loose, rough_number
+from depthbound.data.facts import Facts
 from depthbound.data.labels import TaskName, likely_task
 from depthbound.data.screening import Kind
 from depthbound.data.sheets import Sheet
@@ -61,8 +63,8 @@ def _task_of(cells: pd.Series) -> TaskName:
     return likely_task((numeric if is_typed(cells) else numeric.map(rough_number)).to_numpy(float))
 
 
-def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray, list[str]]:
-    """Each row's index into the classes, which are in the order of their first rows."""
+def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's index into the classes, and those."""
     codes, written = pd.factorize(sheet.cells(column).fillna(sheet.columns[column]))
     merged, classes = pd.factorize(np.array(list(map(as_text, written)), object))
     labels, name = merged[codes], sheet.header[column]
@@ -85,7 +87,7 @@ def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray
                     f"{sheet.place((labels == index).argmax(), column)}: {own!r} and {other!r} may "
                     "be one class; spell them alike, or more differently"
                 )
-    return labels, classes.tolist()
+    return labels, classes
 
 
 def _candidates(
@@ -137,24 +139,43 @@ def table_of(
     for row in screening.total_rows(list(values.values()), texts, len(sheet.lines)):
         problems.append(f"row {sheet.lines[row]}: looks like a row of totals; delete it")
     labels, classes = (
-        (values.pop(target), []) if is_regression else _classes(sheet, target, problems)
+        (values.pop(target), np.empty(0, object))
+        if is_regression
+        else _classes(sheet, target, problems)
     )
     if is_regression and not np.ptp(labels):
         problems.append(f"column {label!r}: has the same value in every row")
 
-    vocabularies = {}
-    for i, kind in kinds.items():
-        if kind == Kind.CATEGORIES:
-            values[i], vocabularies[sheet.header[i]] = categories(cells[i])
-        elif (
-            kind == Kind.NUMBERS
-            and not features
-            and screening.is_counter(sheet.header[i], values[i])
-        ):
+    for i in numeric:
+        if not features and screening.is_counter(sheet.header[i], values[i]):
             kinds[i] = Kind.COUNTER
+    ignored = dict.fromkeys(set(range(len(sheet.header))) - {target, *kinds}, Kind.IGNORED)
+    table = _assembled(sheet, kinds | ignored, values, labels, classes, problems)
+    unlabelled = len(whole.lines) - len(sheet.lines)
+    return replace(table, label=sheet.header[target], unlabelled=unlabelled)
+
+
+def table_beside(
+    sheet: Sheet, labels: np.ndarray, classes: np.ndarray, categorical: set[int]
+) -> Table:
+    """A data frame and its labels. Whoever passes a column of numbers means it to be used."""
+    problems: list[str] = []
+    cells = {i: sheet.cells(i) for i in range(len(sheet.header))}
+    kinds = _kinds(cells, categorical, are_asked_for=False)
+    values = numbers(sheet, {i: cells[i] for i in cells if kinds[i] == Kind.NUMBERS}, problems)
+    return _assembled(sheet, kinds, values, labels, classes, problems)
+
+
+def _assembled(
+    sheet: Sheet,
+    kinds: Mapping[int, Kind],
+    values: dict[int, np.ndarray],
+    labels: np.ndarray,
+    classes: np.ndarray,
+    problems: list[str],
+) -> Table:
     used = [i for i, kind in kinds.items() if kind in (Kind.NUMBERS, Kind.CATEGORIES)]
-    others = (i for i in range(len(sheet.header)) if i not in (target, *used))
-    left_out = {sheet.header[i]: str(kinds.get(i, Kind.IGNORED)) for i in others}
+    left_out = {sheet.header[i]: str(kinds[i]) for i in sorted(kinds.keys() - set(used))}
     if not 0 < len(used) <= limits.FEATURES:
         reasons = "".join(f"; {name!r} is {why}" for name, why in list(left_out.items())[:5])
         problems.append(
@@ -162,31 +183,34 @@ def table_of(
             "Choose them with 'features' or 'ignore'"
         )
     _refuse(sheet, problems)
+    spellings = {}
+    for i in used:
+        if kinds[i] == Kind.CATEGORIES:
+            values[i], spellings[sheet.header[i]] = categories(sheet.cells(i))
     return Table(
-        label=sheet.header[target],
-        features=[sheet.header[i] for i in used],
-        categories=vocabularies,
-        values=np.column_stack([values[i] for i in used]),
-        labels=labels,
-        classes=classes,
+        [sheet.header[i] for i in used],
+        np.column_stack([values[i] for i in used]),
+        labels,
+        classes,
+        categories=spellings,
+        missing=sheet.dialect.missing,
         lines=sheet.lines,
         left_out=left_out,
-        unlabelled=len(whole.lines) - len(sheet.lines),
     )
 
 
-def values_of(
-    sheet: Sheet, features: Sequence[str], vocabularies: Mapping[str, list[str]]
-) -> np.ndarray:
-    """New rows, in the form of `Table.values`."""
-    columns = {sheet.find(name): name for name in features}
-    if len(columns) < len(features):
-        absent = next(name for name in features if name not in sheet.header)
+def values_of(sheet: Sheet, facts: Facts) -> np.ndarray:
+    """New rows, in the form of `Table.values`. They need no column that was left out."""
+    columns = {sheet.find(name): name for name in facts.used}
+    if len(columns) < len(facts.used):
+        absent = next(name for name in facts.used if name not in sheet.header)
         raise DepthboundError(f"{sheet.source} has no column of its own for {absent!r}")
     problems: list[str] = []
-    numeric = {i: sheet.cells(i) for i, name in columns.items() if name not in vocabularies}
-    values = numbers(sheet, numeric, problems)
+    numeric = {i: sheet.cells(i) for i, name in columns.items() if name not in facts.categories}
+    found = numbers(sheet, numeric, problems)
     _refuse(sheet, problems)
     for i in columns.keys() - numeric.keys():
-        values[i] = categories(sheet.cells(i), vocabularies[columns[i]])[0]
-    return np.column_stack([values[i] for i in columns])
+        found[i] = categories(sheet.cells(i), facts.categories[columns[i]])[0]
+    values = np.zeros((len(sheet.lines), len(facts.features)))
+    values[:, np.isin(facts.features, facts.used)] = np.column_stack([found[i] for i in columns])
+    return values

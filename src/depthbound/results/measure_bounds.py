@@ -20,9 +20,7 @@ def _unseen_rows(record: Record, dataset: Dataset, task: Task, test: Samples | N
     assert record.validation is not None
     labels = dataset.labels[np.concatenate([rows for _, rows in fold_rows(record.case, dataset)])]
     return {
-        "validation_score": Predictions(
-            record.validation, labels, bool(dataset.table.classes)
-        ).score,
+        "validation_score": Predictions(record.validation, labels, dataset.table.has_classes).score,
         "validation_prediction": record.validation,
         "validation_label": labels,
         "test_prediction": task.predict(record.net.outputs(test.inputs)) if test else np.empty(0),
