@@ -9,7 +9,7 @@ from harness import archive_of, study
 from sklearn import datasets
 
 from depthbound import cube, select, to_frame
-from depthbound.analysis.choice import Predictions, choose
+from depthbound.analysis.choice import choose
 from depthbound.cluster.worker import solve_case
 from depthbound.report import page
 from depthbound.report.figures.gallery import write_figures
@@ -100,10 +100,7 @@ def test_a_table_with_both_heads_beside_the_spirals_gets_a_whole_report(settings
 
 def chosen_depth(planned):
     dataset, cases = planned.tables["t", "learned"], list(planned.cases.values())
-    labels = dataset.labels[np.concatenate([rows for _, rows in fold_rows(cases[0], dataset)])]
-    runs = [
-        Predictions(validate_case(c, dataset), labels, dataset.table.has_classes) for c in cases
-    ]
+    runs = [validate_case(case, dataset) for case in cases]
     return cases[choose([np.array([run.errors for run in runs])])].depth
 
 

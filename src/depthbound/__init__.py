@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from depthbound.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from depthbound.api.estimators import DepthClassifier, DepthRegressor
     from depthbound.api.fit import Fit, depth_bounds, train
     from depthbound.errors import DepthboundError
     from depthbound.results.archived import trajectory
@@ -17,10 +18,13 @@ _MODULES = {
     "results.read": ("open_archive",),
     "results.archived": ("trajectory",),
     "errors": ("DepthboundError",),
+    "api.estimators": ("DepthClassifier", "DepthRegressor"),
     "api.fit": ("Fit", "depth_bounds", "train"),
 }
 
 __all__ = [
+    "DepthClassifier",
+    "DepthRegressor",
     "DepthboundError",
     "Fit",
     "cube",

@@ -16,12 +16,13 @@ class Predictions(NamedTuple):
     predicted: np.ndarray
     labels: np.ndarray
     has_classes: bool
+    weights: np.ndarray | None = None  # of the rows of classes, with a mean of one
 
     @property
     def errors(self) -> np.ndarray:
         """One for each row. The score, the accuracy or R², is one minus their mean."""
         if self.has_classes:
-            return (self.predicted != self.labels).astype(float)
+            return (self.predicted != self.labels) * (1.0 if self.weights is None else self.weights)
         return (self.predicted - self.labels) ** 2 / (self.labels.var() or 1.0)
 
     @property
@@ -35,7 +36,8 @@ class Predictions(NamedTuple):
         if rows < 2:
             return nan, nan
         if self.has_classes:
-            prior = TWO_SIDED**2 / rows
+            spread = 1.0 if self.weights is None else float(np.mean(self.weights**2))
+            prior = TWO_SIDED**2 * spread / rows  # Kish's effective number of rows
             centre = (score + prior / 2) / (1 + prior)
             half = sqrt(prior * score * (1 - score) + prior**2 / 4) / (1 + prior)
             return centre - half, centre + half
@@ -47,7 +49,7 @@ class Predictions(NamedTuple):
         """The share of each class's rows that are found, or NaN where it has none."""
         labels = self.labels.astype(int)
         rows = np.bincount(labels, minlength=classes)
-        return np.bincount(labels, 1 - self.errors, classes) / np.where(rows, rows, nan)
+        return np.bincount(labels, self.predicted == labels, classes) / np.where(rows, rows, nan)
 
 
 def standard_error(values: np.ndarray) -> np.ndarray:

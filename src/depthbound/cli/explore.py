@@ -18,8 +18,9 @@ from depthbound.report import markup
 from depthbound.report.tables import case_columns
 from depthbound.results import schema
 from depthbound.results.archived import ArchivedCase
-from depthbound.results.contest import SAME_ROWS, contests, is_validated
-from depthbound.results.query import check_names, select, to_frame, varying
+from depthbound.results.contest import is_validated
+from depthbound.results.picking import chosen_case
+from depthbound.results.query import check_names, select, to_frame
 from depthbound.results.read import open_archive
 
 FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
@@ -66,29 +67,6 @@ def query(study: xr.Dataset, columns: str | None, style: str) -> str:
         names += [f"{name}_{metric}" for metric in study["metric"].values] if by_metric else [name]
     check_names(names, list(frame))
     return FORMATS[style](frame[list(dict.fromkeys(names))])
-
-
-def only_case(study: xr.Dataset) -> str:
-    frame = to_frame(study)
-    if len(frame) > 1:
-        choices = "; ".join(
-            f"{axis}: {', '.join(map(markup.cell, frame[axis].unique()[:8]))}"
-            for axis in varying(frame)
-        )
-        raise DepthboundError(
-            f"{len(frame):,} cases match, but one is needed. Add case=ID, or filter on {choices}"
-        )
-    return frame["case"].item()
-
-
-def chosen_case(study: xr.Dataset) -> str:
-    """The only case, or the one that a table's validation rows choose, on its most samples."""
-    frame = to_frame(study)
-    rivals = frame[is_validated(study, frame)]
-    found = list(contests(study, rivals[rivals["samples"] == rivals["samples"].max()], SAME_ROWS))
-    if len(found) == 1 and rivals["dataset"].nunique() == 1:
-        return found[0].candidates["case"][found[0].chosen]
-    return only_case(study)
 
 
 def _new_rows(facts: Facts, path: Path, dialect: Dialect) -> Sheet:

@@ -19,7 +19,9 @@ def solve_case(case: Case, tables: Tables) -> Record:
         solvers.load(case.solver, case.is_smooth)
         start, dataset = time.thread_time(), tables.get((case.dataset, case.head))
         found = train_case(case, tables)
-        validation = validate_case(case, dataset) if dataset and case.is_validated else None
+        validation = (
+            validate_case(case, dataset).predicted if dataset and case.is_validated else None
+        )
         seconds = time.thread_time() - start
     except Exception as error:  # one bad case must not end the sweep
         return Record.failure(case, f"{type(error).__name__}: {error}")

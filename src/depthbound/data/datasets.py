@@ -47,7 +47,7 @@ class Dataset:
     labelling: Labelling
     labels: np.ndarray  # of all rows, as the net sees them
     is_test: np.ndarray
-    class_weights: np.ndarray | None = None  # of each class's rows, with a mean of one
+    class_weights: np.ndarray | None = None  # of each class's rows
 
     @classmethod
     def of(cls, table: Table, is_learned: bool, test_share: float) -> "Dataset":
@@ -66,6 +66,12 @@ class Dataset:
     @cached_property
     def training_rows(self) -> np.ndarray:
         return np.flatnonzero(~self.is_test)
+
+    def weights_of(self, labels: np.ndarray) -> np.ndarray | None:
+        """With a mean of one, or None if all rows weigh the same."""
+        if self.class_weights is None:
+            return None
+        return self.class_weights[labels] / self.class_weights[labels].mean()
 
     def encoding_on(self, rows: np.ndarray) -> Encoding:
         table, values = self.table, self.table.values[rows]

@@ -4,25 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from depthbound.analysis.choice import Predictions
 from depthbound.analysis.summary import summarise
 from depthbound.data.datasets import Dataset
 from depthbound.data.samples import Samples
 from depthbound.model.tasks import Task
 from depthbound.results.columns import Columns
 from depthbound.results.record import Record
-from depthbound.study.posing import fold_rows, held_out_samples, posed
+from depthbound.study.posing import held_out_samples, posed
 from depthbound.study.study import Study
+from depthbound.study.training import beside_labels
 from depthbound.training.solution import Status
 
 
 def _unseen_rows(record: Record, dataset: Dataset, task: Task, test: Samples | None) -> dict:
     assert record.validation is not None
-    labels = dataset.labels[np.concatenate([rows for _, rows in fold_rows(record.case, dataset)])]
+    validation = beside_labels(record.case, dataset, record.validation)
     return {
-        "validation_score": Predictions(record.validation, labels, dataset.table.has_classes).score,
-        "validation_prediction": record.validation,
-        "validation_label": labels,
+        "validation_score": validation.score,
+        "validation_prediction": validation.predicted,
+        "validation_label": validation.labels,
         "test_prediction": task.predict(record.net.outputs(test.inputs)) if test else np.empty(0),
         "test_label": test.labels if test else np.empty(0),
     }

@@ -1,5 +1,7 @@
 """The solver `adam`: seeded minibatch training, in single precision."""
 
+from collections.abc import Iterator
+from itertools import count
 from math import ceil
 from typing import NamedTuple
 
@@ -68,24 +70,42 @@ _example = Minibatches.of(Problem(Architecture(1, 1), _matrix, _matrix))
 _adam = compiled(adam, _example, _matrix[0], _matrix, np.zeros(1), 0)
 
 
-def descend(problem: Problem, start: Net, rates: np.ndarray, random: np.random.Generator) -> Net:
-    """One Adam step for each rate, through the samples in a new order each epoch."""
-    function, size = Minibatches.of(problem), len(start.parameters)
-    point = start.parameters.astype(np.float32)
-    work = blocks(3, block_count(size, np.float32), precision=np.float32).reshape(3, -1)
+def _queues(
+    samples: int, weights: np.ndarray | None, steps: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Each round's rows: epochs in new orders or, with weights, draws in their proportion."""
     order = np.empty(0, int)
-    for first in range(0, len(rates), ROUND):
-        current = rates[first : first + ROUND]
-        needed = BATCH * len(current)
-        missing = ceil(max(0, needed - len(order)) / problem.samples)
-        epochs = random.permuted(np.tile(np.arange(problem.samples), (missing, 1)), axis=1)
-        queue, order = np.split(np.r_[order, epochs.ravel()], [needed])
-        queued = function._replace(queue=queue.reshape(-1, BATCH), calls=np.zeros(1, int))
-        _adam(queued, point, work, current, first)
+    for first in range(0, steps, ROUND):
+        needed = BATCH * min(ROUND, steps - first)
+        missing = max(0, needed - len(order))
+        if weights is None:
+            epochs = np.tile(np.arange(samples), (ceil(missing / samples), 1))
+            more = random.permuted(epochs, axis=1).ravel()
+        else:
+            more = random.choice(samples, missing, p=weights / weights.sum())
+        queue, order = np.split(np.r_[order, more], [needed])
+        yield queue.reshape(-1, BATCH)
+
+
+def descend(
+    problem: Problem,
+    start: Net,
+    rates: np.ndarray,
+    random: np.random.Generator,
+    weights: np.ndarray | None = None,
+) -> Net:
+    """One Adam step for each rate."""
+    function, point = Minibatches.of(problem), start.parameters.astype(np.float32)
+    work = blocks(3, block_count(len(point), np.float32), precision=np.float32).reshape(3, -1)
+    for first, queue in zip(count(0, ROUND), _queues(problem.samples, weights, len(rates), random)):
+        queued = function._replace(queue=queue, calls=np.zeros(1, int))
+        _adam(queued, point, work, rates[first : first + ROUND], first)
     return Net(start.architecture, point.astype(float))
 
 
-def train(problem: Problem, effort: float, random: np.random.Generator) -> Solution:
+def train(
+    problem: Problem, effort: float, random: np.random.Generator, weights: np.ndarray | None = None
+) -> Solution:
     rates = learning_rates(problem.architecture, problem.samples, effort)
     start = random_net(problem.architecture, START_SCALE, random)
-    return Solution(descend(problem, start, rates, random), Status.TRAINED)
+    return Solution(descend(problem, start, rates, random, weights), Status.TRAINED)

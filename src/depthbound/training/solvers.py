@@ -61,11 +61,23 @@ def load(solver: str, is_smooth: bool = True) -> None:
 
 @np.errstate(over="ignore", invalid="ignore")
 def solve(
-    problem: Problem, solver: str = "native", effort: float = 1.0, seed: int | list[int] = 0
+    problem: Problem,
+    solver: str = "native",
+    effort: float = 1.0,
+    seed: int | list[int] = 0,
+    weights: np.ndarray | None = None,
 ) -> Solution:
-    """Raises if the numbers overflow, since no status would then be true."""
-    method = {"native": _search, "adam": _adam, "ipopt": _ipopt}[solver]
-    solution = method(problem, effort, seed)
+    """Raises if the numbers overflow, since no status would then be true.
+
+    `weights` are the samples' shares of J, which only Adam takes.
+    """
+    if solver == "adam":
+        from depthbound.training.minibatch import train
+
+        solution = train(problem, effort, np.random.default_rng(seed), weights)
+    else:
+        assert weights is None
+        solution = {"native": _search, "ipopt": _ipopt}[solver](problem, effort, seed)
     is_finite = np.isfinite(solution.net.parameters).all() and (
         solution.status == Status.TRAINED or np.isfinite(problem.objective(solution.net))
     )
@@ -80,12 +92,6 @@ def _search(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
     from depthbound.training.search.multistart import search
 
     return search(problem, effort, np.random.default_rng(seed))
-
-
-def _adam(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
-    from depthbound.training.minibatch import train
-
-    return train(problem, effort, np.random.default_rng(seed))
 
 
 def _smoothed(problem: Problem) -> Problem:

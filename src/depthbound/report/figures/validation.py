@@ -11,6 +11,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from depthbound.report.answer import NET_CLASS
+from depthbound.report.figures.scores import draw_scores
 from depthbound.report.figures.style import Sketch, legend, literal, look, panels, whole_ticks
 from depthbound.report.markup import cell
 from depthbound.results.archived import ArchivedCase
@@ -25,7 +26,7 @@ MOST_PER_TABLE = 3  # sizes or noise levels
 
 class _Scores(NamedTuple):
     title: str
-    name: str
+    has_classes: bool
     lines: dict[str, pd.DataFrame]  # the best candidate at each depth, with `low` and `high`
     chosen: pd.Series
     constant: float
@@ -44,31 +45,31 @@ def _scores_of(contest: Contest, title: str) -> _Scores:
     )
     lines = {
         ", ".join(f"{axis} {cell(own[axis].iloc[0])}" for axis in axes)
-        or "validation": own.drop_duplicates("depth")
+        or "validation": own.drop_duplicates("depth").set_index("depth")
         for _, own in list(nets.groupby(NET_CLASS))[:MOST_LINES]
     }
-    name = "accuracy" if contest.facts.classes else "R²"
     linear = nets.loc[nets["depth"] == 0, "validation_score"].max()
-    return _Scores(title, name, lines, nets.iloc[contest.chosen], contest.constant_score, linear)
+    return _Scores(
+        title,
+        bool(contest.facts.classes),
+        lines,
+        nets.iloc[contest.chosen],
+        contest.constant_score,
+        linear,
+    )
 
 
 def _draw_scores(scores: _Scores) -> Figure:
     """The second panel leaves out what lies far below, so that the nets can be told apart."""
     figure, (whole, close) = panels(2)
     deep = pd.concat(scores.lines.values())
-    deep = deep[(deep["depth"] >= min(scores.chosen["depth"], 1))]
+    deep = deep[deep.index >= min(scores.chosen["depth"], 1)]
     for axes in (whole, close):
-        for index, (label, line) in enumerate(scores.lines.items()):
-            axes.plot(line["depth"], line["validation_score"], label=label, **look(index))
-            band = line["depth"], line["low"], line["high"]
-            axes.fill_between(*band, color=look(index)["color"], alpha=0.15, linewidth=0)
         chosen = scores.chosen["depth"], scores.chosen["validation_score"]
-        axes.plot(*chosen, "o", color="black", fillstyle="none", markersize=9, label="chosen")
+        draw_scores(axes, scores.lines, chosen, scores.has_classes)
         axes.axhline(scores.constant, color="grey", linestyle=":", label="constant prediction")
         if not np.isnan(scores.linear):
             axes.axhline(scores.linear, color="grey", linestyle="--", label="linear model")
-        axes.set(xlabel="depth N", ylabel=f"validation {scores.name}")
-        whole_ticks(axes)
     low, high = (
         deep[["low", "validation_score"]].min(axis=None),
         deep[["high", "validation_score"]].max(axis=None),
