@@ -7,7 +7,9 @@ from depthbound.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from depthbound.api.estimators import DepthClassifier, DepthRegressor
+    from depthbound.api.exporting import export
     from depthbound.api.fit import Fit, depth_bounds, train
+    from depthbound.api.probes import Audit, audit
     from depthbound.errors import DepthboundError
     from depthbound.results.archived import trajectory
     from depthbound.results.query import cube, select, to_frame
@@ -19,16 +21,21 @@ _MODULES = {
     "results.archived": ("trajectory",),
     "errors": ("DepthboundError",),
     "api.estimators": ("DepthClassifier", "DepthRegressor"),
+    "api.exporting": ("export",),
+    "api.probes": ("Audit", "audit"),
     "api.fit": ("Fit", "depth_bounds", "train"),
 }
 
 __all__ = [
+    "Audit",
     "DepthClassifier",
     "DepthRegressor",
     "DepthboundError",
     "Fit",
+    "audit",
     "cube",
     "depth_bounds",
+    "export",
     "open_archive",
     "select",
     "to_frame",

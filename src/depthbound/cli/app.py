@@ -156,9 +156,10 @@ def plot(
     """Draw the figures of one case: for a table, the chosen one."""
     from depthbound.cli import explore
     from depthbound.report.figures.one_case import case_sketches
+    from depthbound.results.picking import chosen_case
 
     study = explore.filtered(archive, filters or [])
-    for sketch in case_sketches(study, explore.chosen_case(study)):
+    for sketch in case_sketches(study, chosen_case(study)):
         output.mkdir(parents=True, exist_ok=True)
         sketch.save(output)
         print(output / f"{sketch.name}.png", output / f"{sketch.name}.pdf", sep="\n")
@@ -199,6 +200,20 @@ def predict(
     sys.stdout.write(
         explore.FORMATS[style](explore.predict(study, table, dialect, depth, probabilities))
     )
+
+
+@app.command()
+def export(
+    archive: Archive,
+    file: Annotated[Path, Argument(help="The .onnx file to write.")],
+    filters: Filters = None,
+) -> None:
+    """Write the chosen net, or the one that the filters leave, as ONNX that takes raw columns."""
+    from depthbound.api import exporting
+    from depthbound.cli import explore
+
+    exporting.export(explore.filtered(archive, filters or []), file)
+    print(f"Wrote {file}")
 
 
 def main() -> None:
