@@ -1,0 +1,96 @@
+import re
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from harness import ROOT
+from matplotlib.figure import Figure
+from sklearn.datasets import make_classification
+from sklearn.linear_model import LogisticRegression
+
+from depthbound import DepthboundError, audit
+
+RANDOM = np.random.default_rng(0)
+POINTS = RANDOM.normal(size=(1200, 2))
+PRODUCT = POINTS.prod(axis=1)
+# Only from the third layer on does a linear map see the product. Units and widths differ.
+STATES = [
+    POINTS,
+    np.tanh(POINTS @ RANDOM.normal(size=(2, 30))),
+    np.c_[1e4 + 100 * POINTS, 1e-3 * PRODUCT, np.full(1200, 7)],
+    np.c_[POINTS, PRODUCT] @ RANDOM.normal(size=(3, 20)),
+]
+
+
+def test_it_finds_the_first_layer_that_has_a_value_and_reads_it_out_in_raw_units():
+    found = audit([states[:600] for states in STATES], 50 + 3 * PRODUCT[:600])
+    assert (found.depth, len(found.scores)) == (2, 4)
+    assert found.weight[0, 2:] == pytest.approx([3000, 0], rel=0.01)
+    assert found.predict(STATES[2][600:]) == pytest.approx(50 + 3 * PRODUCT[600:], abs=0.15)
+    assert found.plot(Figure().subplots()).get_xlabel() == "layer"
+
+
+def test_its_read_out_of_classes_is_as_good_as_logistic_regression():
+    labels = np.array(["z", "m", "a"])[
+        np.digitize(PRODUCT + 0.2 * RANDOM.normal(size=1200), [-0.3, 0.3])
+    ]
+    found = audit([states[:600] for states in STATES], labels[:600])
+    logits = STATES[2][600:] @ found.weight.T + found.bias
+    peer = (
+        LogisticRegression().fit(STATES[3][:600], labels[:600]).score(STATES[3][600:], labels[600:])
+    )
+    assert (found.depth, found.classes.tolist()) == (2, ["a", "m", "z"])
+    assert np.mean(found.classes[logits.argmax(axis=1)] == labels[600:]) > peer - 0.02
+
+
+@pytest.mark.parametrize(
+    ("states", "message"),
+    [
+        (POINTS, "one .* array for each layer"),
+        ([POINTS, POINTS[:5]], "on the same rows"),
+        ([POINTS[:, :, None]], "Pool any axes"),
+        ([POINTS, POINTS * np.nan], r"states\[1\]\[0, 0\] is nan"),
+    ],
+)
+def test_bad_states_are_named(states, message):
+    with pytest.raises(DepthboundError, match=message):
+        audit(states, PRODUCT)
+
+
+@pytest.mark.slow
+def test_the_docs_recipe_shortens_a_pytorch_net_of_twelve_blocks(require):
+    require(find_spec("torch"), "PyTorch")
+    import torch
+    from torch import nn
+
+    class Block(nn.Sequential):
+        def forward(self, state):
+            return state + super().forward(state)
+
+    torch.manual_seed(0)
+    points, kinds = make_classification(
+        14_000, 12, n_informative=8, n_classes=4, class_sep=1.5, random_state=0
+    )
+    inputs, labels = torch.tensor(points, dtype=torch.float32), torch.tensor(kinds)
+    blocks = [Block(nn.Linear(32, 64), nn.ReLU(), nn.Linear(64, 32)) for _ in range(12)]
+    model = nn.Sequential(nn.Linear(12, 32), *blocks, nn.Linear(32, 4))
+    adam = torch.optim.AdamW(model.parameters(), 2e-3)
+    for rows in torch.randint(6000, (800, 128)):
+        adam.zero_grad()
+        nn.functional.cross_entropy(model(inputs[rows]), labels[rows]).backward()
+        adam.step()
+
+    (recipe,) = re.findall(
+        r"```python\n(import torch.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+    )
+    exec(
+        recipe,
+        names := {"model": model, "inputs": inputs[6000:10_000], "labels": labels[6000:10_000]},
+    )
+    full, short = (
+        (net(inputs[10_000:]).argmax(1) == labels[10_000:]).float().mean()
+        for net in (model, names["shorter"])
+    )
+    assert 0 < names["found"].depth < 12
+    assert len(names["shorter"]) == names["found"].depth + 2
+    assert short > full - 0.01 > 0.9
