@@ -12,6 +12,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NPROC="1")
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 
 import interfaces
+import notebooks
 import pandas as pd
 import solvers
 import steps
@@ -30,6 +31,9 @@ SECTIONS = {
         solvers.path_norms,
         tables.real_tables,
         tables.table_sizes,
+        notebooks.estimators,
+        notebooks.first_fit,
+        notebooks.audit,
         interfaces.python,
         interfaces.workflow,
         interfaces.sweep,
