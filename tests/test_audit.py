@@ -15,7 +15,7 @@ POINTS = RANDOM.normal(size=(1200, 2))
 PRODUCT = POINTS.prod(axis=1)
 # Only from the third layer on does a linear map see the product. Units and widths differ.
 STATES = [
-    POINTS,
+    np.asfortranarray(POINTS),  # as a data frame has them
     np.tanh(POINTS @ RANDOM.normal(size=(2, 30))),
     np.c_[1e4 + 100 * POINTS, 1e-3 * PRODUCT, np.full(1200, 7)],
     np.c_[POINTS, PRODUCT] @ RANDOM.normal(size=(3, 20)),

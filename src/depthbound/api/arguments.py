@@ -12,7 +12,7 @@ from depthbound.errors import DepthboundError
 
 def numbers(values: ArrayLike, name: str) -> np.ndarray:
     try:
-        array = np.asarray(values).astype(float)
+        array = np.asarray(values).astype(float, order="C")
     except (TypeError, ValueError, RuntimeError) as error:  # the last is PyTorch's
         raise DepthboundError(f"{name} should be numbers: {error}") from None
     for index in np.argwhere(~(np.abs(array) <= limits.VALUE))[:1]:

@@ -22,8 +22,8 @@ from depthbound.threads import one_thread
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# A probe has no blocks, so `hidden` only makes Adam's steps and rate those of a wide net.
-PROBE = {"depth": 0, "hidden": 512, "r": 1.0}
+# A probe has no blocks, so `hidden` only makes Adam's steps and rate those of a table's net.
+PROBE = {"depth": 0, "hidden": 128, "r": 4.0, "effort": 0.5}
 LEAST_WIDTH = 16
 
 

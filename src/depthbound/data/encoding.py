@@ -61,9 +61,8 @@ def _unscaled(
     return inputs
 
 
-def _number_inputs(source: int, column: np.ndarray) -> list[Input]:
-    if not np.isnan(column).any():
-        return [Input(source, np.nan, column.mean())]
+def _gappy_inputs(source: int, column: np.ndarray) -> list[Input]:
+    """The number, and a flag for where it is missing."""
     from sklearn.impute import SimpleImputer
 
     imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(column[:, None])
@@ -83,11 +82,14 @@ def _category_inputs(source: int, column: np.ndarray) -> list[Input]:
 
 def fit_encoding(values: np.ndarray, is_categorical: np.ndarray, order: np.ndarray) -> Encoding:
     """The features in this order. An input that is constant here stays zero on any row."""
-    inputs = [
-        each
-        for i in order
-        for each in (_category_inputs if is_categorical[i] else _number_inputs)(i, values[:, i])
-    ]
+    inputs, means = [], values.mean(axis=0)
+    for i in order:
+        if is_categorical[i]:
+            inputs += _category_inputs(i, values[:, i])
+        elif np.isnan(means[i]):
+            inputs += _gappy_inputs(i, values[:, i])
+        else:
+            inputs.append(Input(i, np.nan, means[i]))
     source, category, fill = map(np.array, zip(*inputs))
     unscaled, fill = _unscaled(values, source, category, fill), fill.astype(float)
     (mean, scale), constant = Scaling.standardising(unscaled), is_constant(unscaled)
