@@ -1,15 +1,17 @@
 """Whole depth studies on tables: their scores beside peers', and how their cost grows."""
 
+import ctypes
 import logging
+import os
 import re
 import time
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from interfaces import COMMAND, SEED, fresh, measure, run
 from public_tables import LABEL, REPORTED
 from sklearn import compose, datasets, impute, neural_network, pipeline, preprocessing
@@ -19,6 +21,7 @@ from depthbound.data.datasets import Dataset
 from depthbound.study.config import TableConfig
 
 SMALL, SMALL_SPLITS = 2000, 5  # rows, below which one split is too noisy
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def _started(folder: Path, frame: pd.DataFrame) -> Path:
@@ -29,9 +32,12 @@ def _started(folder: Path, frame: pd.DataFrame) -> Path:
 
 
 def _busy_seconds() -> float:
-    """Of the whole machine, since Ray's processes report to no parent."""
-    times = psutil.cpu_times()
-    return times.user + times.nice + times.system
+    """Of all the processes that have ended. We adopt Ray's orphans, so that theirs counts too."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    return os.times().children_user + os.times().children_system
 
 
 def _ours(study: Path) -> dict:
