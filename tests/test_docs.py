@@ -1,12 +1,13 @@
 """The docs' examples run, and their generated parts are current."""
 
+import os
 import re
 import runpy
 import shlex
 import shutil
 
 import pytest
-from harness import ROOT, write_sklearn_table
+from harness import BIN, ROOT, write_sklearn_table
 
 from depthbound.study.loading import load_config
 from depthbound.study.study import Study
@@ -25,15 +26,25 @@ def test_examples_run_and_links_resolve(page, project, default_study, monkeypatc
     shutil.copytree(ROOT / "config", project.folder / "config")
     write_sklearn_table(project.folder / "iris.csv", "iris")
     monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("MPLBACKEND", "agg")
     text = page.read_text("utf-8")
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "python":
+        if language == "python" and "import torch" not in code:  # the audit's tests run that
             exec(code, {})
         elif language == "yaml":
             (project.folder / "example.yaml").write_text(code)
             assert Study.of(load_config([project.folder / "example.yaml"])).cases
-        elif page != ROOT / "README.md":  # its commands install, and other tests run those
+        elif language == "sh" and page != ROOT / "README.md":  # see the next test
             for line in code.splitlines():
                 assert project.call(*shlex.split(line.removeprefix("depthbound "), comments=True))
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.slow
+def test_the_readmes_table_example_runs_as_printed(project):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    commands = re.search(r"pip install \. .*?\n(.*?)```", readme, re.DOTALL)[1]
+    project.program, project.environment["PATH"] = ["bash", "-ec"], f"{BIN}:{os.environ['PATH']}"
+    answer = re.search(r"(digits: .* enough.*)\n .*accuracy is (9[6-9])", project.call(commands))
+    assert answer[1] in (project.folder / "results/study/report.html").read_text()

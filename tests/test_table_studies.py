@@ -53,7 +53,7 @@ def answer(settings, tmp_path):
         (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain at most"),
         (PRODUCT, [0, 1], 1, "still improving at the deepest net tried, 1 layer"),
         (PRODUCT > 0, [2], 2, "only 2 layers were tried"),
-        (NOISE > 1.6, [0, 1, 2], 0, "no net beats the most common class.*True 0%, False 100%"),
+        (NOISE > 1.6, [0, 1, 2], 0, "no net beats the most common class.*True .0%., False .100%."),
         (NOISE, [0, 1, 2], 0, "no net beats the mean"),
     ],
 )

@@ -123,7 +123,8 @@ class _Words:
             rows = recall_rows(self.contest).dropna(subset="validation_recall")
             rows = rows.sort_values("validation_recall", kind="stable")
             parts = [
-                f"{name} {share:.0%}" for name, share in rows[["class", "validation_recall"]].values
+                f"{name} ({share:.0%})"
+                for name, share in rows[["class", "validation_recall"]].values
             ]
             yield f"Recall on validation rows, lowest first: {listed(parts, RECALLS_IN_WORDS)}."
 
