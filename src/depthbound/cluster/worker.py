@@ -4,6 +4,7 @@ import os
 import socket
 import time
 
+from depthbound.data import encoding
 from depthbound.results.record import Record
 from depthbound.study.case import Case
 from depthbound.study.posing import Tables
@@ -17,7 +18,9 @@ BATCH_SECONDS = 1.0  # after which a worker hands back what it has, so that litt
 def solve_case(case: Case, tables: Tables) -> Record:
     try:
         solvers.load(case.solver, case.is_smooth)
-        start, dataset = time.thread_time(), tables.get((case.dataset, case.head))
+        if dataset := tables.get((case.dataset, case.head)):
+            encoding.load_for(dataset.table)
+        start = time.thread_time()
         found = train_case(case, tables)
         validation = (
             validate_case(case, dataset).predicted if dataset and case.is_validated else None

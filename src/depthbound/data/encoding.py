@@ -4,11 +4,13 @@ scikit-learn does the fitting, and loads only for a table that needs it. The res
 arrays, which an archive can hold without a pickle.
 """
 
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 
 from depthbound.data.samples import Scaling, is_constant
+from depthbound.data.tables import Table
 
 MOST_CATEGORIES = 100  # of one column. The rarer ones count as unseen.
 KNEE = 3.0  # standard deviations, beyond which a classifier's input grows only as a logarithm
@@ -78,6 +80,12 @@ def _category_inputs(source: int, column: np.ndarray) -> list[Input]:
     (rare,) = encoder.infrequent_categories_
     common = column[np.setdiff1d(encoder.categories_[0], [] if rare is None else rare)]
     return [Input(source, NOTHING, 1) if np.isnan(c) else Input(source, c, 0) for c in common]
+
+
+def load_for(table: Table) -> None:
+    """Import ahead, so that a timed solve does not hold it."""
+    if table.categories or np.isnan(table.values.sum()):
+        import_module("sklearn.impute")
 
 
 def fit_encoding(values: np.ndarray, is_categorical: np.ndarray, order: np.ndarray) -> Encoding:
