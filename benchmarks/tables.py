@@ -1,17 +1,15 @@
 """Whole depth studies on tables: their scores beside peers', and how their cost grows."""
 
-import ctypes
 import logging
-import os
 import re
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from interfaces import COMMAND, SEED, fresh, measure, run
 from public_tables import LABEL, REPORTED
 from sklearn import compose, datasets, impute, neural_network, pipeline, preprocessing
@@ -21,7 +19,6 @@ from depthbound.data.datasets import Dataset
 from depthbound.study.config import TableConfig
 
 SMALL, SMALL_SPLITS = 2000, 5  # rows, below which one split is too noisy
-PR_SET_CHILD_SUBREAPER = 36
 
 
 def _started(folder: Path, frame: pd.DataFrame) -> Path:
@@ -32,23 +29,22 @@ def _started(folder: Path, frame: pd.DataFrame) -> Path:
 
 
 def _busy_seconds() -> float:
-    """Of all the processes that have ended. We adopt Ray's orphans, so that theirs counts too."""
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    return os.times().children_user + os.times().children_system
+    """Of the whole machine, since Ray's workers report theirs to no parent."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
+
+
+def _training_seconds(study: Path) -> float:
+    return depthbound.open_archive(study / "out")["cpu_seconds"].sum().item()
 
 
 def _ours(study: Path) -> dict:
-    began = _busy_seconds()
     run(study)
-    whole, answer = _busy_seconds() - began, pd.read_csv(study / "out/tables/depth_answer.csv")
+    answer = pd.read_csv(study / "out/tables/depth_answer.csv")
     return {
         "depth": answer["depth_chosen"].item(),
         "score": 100 * answer["test_score"].item(),
-        "training CPU s": depthbound.open_archive(study / "out")["cpu_seconds"].sum().item(),
-        "whole run CPU s": whole,
+        "training CPU s": _training_seconds(study),
     }
 
 
@@ -126,8 +122,10 @@ def table_sizes(folder: Path) -> Iterator[dict]:
         study = _started(folder, frame)
         status = measure(study, COMMAND, "status")
         estimate = pd.Timedelta(re.findall(r"roughly (\S+) of CPU", status.output)[0])
+        began = _busy_seconds()
         yield run(study).row(f"{rows:,} rows, {features} features") | {
-            "training CPU s": depthbound.open_archive(study / "out")["cpu_seconds"].sum().item(),
+            "all CPU s": _busy_seconds() - began,
+            "training CPU s": _training_seconds(study),
             "as status estimates": estimate.total_seconds(),
             "status wall s": status.seconds,
         }
