@@ -1,4 +1,4 @@
-# A grid over the stage cost π. All but the quadratic one are solved through epigraph forms.
+# A grid over the stage cost π.
 sweep:
   - samples: 20
     depth: 5

@@ -160,7 +160,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     project.run_archive("--cores", "3")
     for key, case in study(sweep=sweep).cases.items():
         assert np.array_equal(project.records()[key].net.layers, solve_case(case, {}).net.layers)
-    assert len(list(cache.rglob("*.nbc"))) == 3
+    assert len(list(cache.rglob("*.nbc"))) == 1
     assert not list(temporary.glob("depthbound*"))
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import NamedTuple
 
 import casadi as ca
@@ -10,6 +11,7 @@ from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
 from depthbound.model.losses import LOSSES
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.kernels.views import as_lanes, blocks
 from depthbound.training.minibatch import BATCH, Minibatches
@@ -151,8 +153,8 @@ class Valley(NamedTuple):
 @pytest.mark.parametrize(
     ("optimiser", "arguments"),
     [
-        (bfgs.bfgs, (blocks(1, 2), blocks(bfgs.WORK_ROWS), 200, 1e-9)),
-        (limited_bfgs.limited_bfgs, (blocks(limited_bfgs.WORK_ROWS), 200, 1e-9)),
+        (bfgs.bfgs, (blocks(1, 2), blocks(bfgs.DENSE_ROWS), 200, 1e-9)),
+        (limited_bfgs.limited_bfgs, (blocks(limited_bfgs.LIMITED_ROWS), 200, 1e-9)),
         (adam.adam, (np.zeros((3, 2)), np.linspace(0.02, 0, 50_000), 0)),
     ],
 )
@@ -160,3 +162,23 @@ def test_an_optimiser_needs_no_net(optimiser, arguments):
     point = np.array([-1.2, 1.0])
     numba.njit(optimiser.py_func)(Valley(1.5), point, *arguments)
     np.testing.assert_allclose(point, [1.5, 2.25], atol=1e-4)
+
+
+KINKED = [(1, 2, np.inf, 2), (1, 1, 1, 1), (2, 1, 2, np.inf), (1, 3, 2, 1.5), (3, 2, 50, 2)]
+
+
+@pytest.mark.parametrize("shape", SHAPES[::2], ids=str)
+@pytest.mark.parametrize("cost", KINKED, ids=str)
+@pytest.mark.parametrize(("terminal", "samples"), [("absolute", 41), ("cross_entropy", 20_000)])
+def test_any_stage_cost_has_its_true_value_and_its_smoothed_gradient(
+    shape, cost, terminal, samples
+):
+    posed, net = random_problem(shape, terminal, samples)
+    objective = Objective(posed := replace(posed, cost=StageCost(*cost, q=30, r=2)))
+    assert objective.value_and_gradient(net)[0] == pytest.approx(posed.objective(net), rel=1e-10)
+    step = np.random.default_rng(1).normal(0, 1e-6, shape.size)
+    below, here, above = (
+        objective.value_and_gradient(Net(shape, net.parameters + k * step), 0.01)
+        for k in (-1, 0, 1)
+    )
+    assert 2 * here[1] @ step == pytest.approx(above[0] - below[0], rel=1e-5)

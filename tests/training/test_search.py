@@ -1,4 +1,6 @@
 import csv
+from itertools import product
+from math import inf
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from harness import ROOT, problem, study
 from depthbound.model.losses import risk
 from depthbound.study.loading import load_config
 from depthbound.training.solvers import solve
-from depthbound.training.symbolic.ipopt import solve_smooth
+from depthbound.training.symbolic.ipopt import solve_from, solve_smooth
 
 
 def final_risk(posed, solution):
@@ -103,3 +105,36 @@ def test_the_example_config_solves_lang_and_witbrocks_task():
         posed = problem(**listed[0]._asdict())
         solutions = (solve(posed, effort=case.effort, seed=case.search_seed) for case in listed)
         assert any(final_risk(posed, solution) == 0 for solution in solutions)
+
+
+@pytest.mark.parametrize(
+    "axes",
+    [
+        {"s_x": 1, "p_x": inf, "q": 1},
+        {"s_x": 1, "p_x": 1, "s_u": 1, "p_u": 1},
+        {"s_x": 1, "s_u": 1, "p_u": inf, "width": 3},
+        {"p_x": 4, "terminal": "margin"},
+        {"terminal": "absolute"},
+        {"terminal": "absolute", "samples": 6},
+    ],
+    ids=str,
+)
+def test_where_j_has_kinks_ipopt_gains_nothing_on_a_converged_net(axes):
+    posed = problem(**{"samples": 30, "noise": 0.1, "depth": 4} | axes)
+    solution = solve(posed)
+    found = posed.objective(solution.net)
+    assert solution.status == "converged"
+    assert posed.objective(solve_from(posed, solution.net).net) > found * (1 - 1e-3)
+    assert found < 1.1 * posed.objective(solve(posed, "ipopt").net)
+
+
+@pytest.mark.slow
+def test_shallow_nets_come_close_to_a_much_longer_search():
+    ratios = []
+    for seed, (depth, axes) in enumerate(
+        product((2, 3), ({}, {"activation": "arctan"}, {"terminal": "margin"})), 800
+    ):
+        posed = problem(samples=40, depth=depth, noise=0.1, seed=seed, **axes)
+        usual, long = (posed.objective(solve(posed, effort=effort).net) for effort in (1, 10))
+        ratios.append(usual / long)
+    assert geometric_mean(ratios) < 1.08

@@ -6,7 +6,7 @@ from depthbound.data.splits import FOLDS, fold_count
 from depthbound.model.losses import LOSSES
 from depthbound.study.case import Case
 from depthbound.training import schedule
-from depthbound.training.search.tuning import DENSE_LIMIT
+from depthbound.training.search.tuning import DENSE_LIMIT, ruggedness
 
 WORKER_BYTES = 2**28  # a worker with its libraries loaded
 
@@ -28,11 +28,12 @@ def _one_solve_seconds(case: Case) -> float:
     if case.solver == "adam":
         return _adam_seconds(case)
     weights, entries = case.weight_count, _state_entries(case)
-    search = 0.02 * (min(weights, 240) / 30) ** 1.3 + 3e-7 * entries
+    search = 0.02 * (min(weights, 240) / 30) ** 1.3 * ruggedness(case.depth, weights)[0] ** 0.8
+    search += 3e-7 * entries
     finish = min(3, (weights / 300) ** 2) + 8e-4 * weights * (weights > DENSE_LIMIT)
     native = case.effort * (search + finish)
     if case.solver == "native":
-        return native
+        return native if case.is_smooth else 2 * native + 3e-6 * entries
     has_many_rows = case.p_x < 2 or not LOSSES[case.terminal].is_smooth
     per_entry = 1e-3 if has_many_rows else 2e-4 if case.p_x == inf else 1e-4
     return native * (not case.is_smooth) + (0.05 + per_entry * entries) * (weights / 30) ** 2

@@ -204,8 +204,8 @@ class Case(NamedTuple):
         Axis(
             _one_of("auto", *solvers.SOLVERS),
             "solver",
-            f"{_spelt(*solvers.SOLVERS)}. By default `auto`: `native` for a fixed head and `adam` "
-            "for a learned one, or `ipopt` where those do not apply.",
+            f"{_spelt(*solvers.SOLVERS)}. By default `auto`: the first that applies of `adam` "
+            "(for a learned head), `native` and `ipopt`.",
             lambda case, data: "auto",
         ),
     ] = "native"

@@ -11,7 +11,7 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.compiled import compiled
-from depthbound.training.kernels.gradient import Batch, Scratch, Terms, evaluate
+from depthbound.training.kernels.gradient import Batch, Scratch, Terms, evaluate_smooth
 from depthbound.training.kernels.lanes import inlined, lane_count
 from depthbound.training.kernels.views import block_count, blocks
 from depthbound.training.optimisers.adam import adam
@@ -50,7 +50,7 @@ class Minibatches(NamedTuple):
         return cls(
             Terms.of(problem, problem.loss_weight * problem.samples),
             batch,
-            Scratch.of(problem, np.float32),
+            Scratch.of(problem, BATCH // LANES, np.float32),
             np.ascontiguousarray(problem.inputs, np.float32),
             np.ascontiguousarray(problem.targets, np.float32),
             np.zeros((1, BATCH), int),
@@ -62,7 +62,7 @@ class Minibatches(NamedTuple):
         self.calls[0] += 1
         _gather(self.batch.inputs, self.inputs, rows)
         _gather(self.batch.targets, self.targets, rows)
-        return evaluate(self.terms, self.batch, self.scratch, point, gradient)
+        return evaluate_smooth(self.terms, self.batch, self.scratch, point, gradient)
 
 
 _matrix = np.zeros((1, 1), np.float32)

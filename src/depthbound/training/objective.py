@@ -1,6 +1,7 @@
 """J on a set of weighted samples in double precision, and the quasi-Newton descents on it."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.compiled import compiled
-from depthbound.training.kernels.gradient import Batch, Scratch, Terms, evaluate
-from depthbound.training.kernels.lanes import lane_count
+from depthbound.training.kernels.gradient import NO_SMOOTHING, Batch, Scratch, Terms, evaluate
+from depthbound.training.kernels.lanes import jit, lane_count
 from depthbound.training.kernels.views import block_count, blocks
-from depthbound.training.optimisers import bfgs, limited_bfgs
+from depthbound.training.optimisers.bfgs import DENSE_ROWS, bfgs
+from depthbound.training.optimisers.limited_bfgs import LIMITED_ROWS, limited_bfgs
+from depthbound.training.optimisers.line_search import GRADIENT
 from depthbound.training.search.tuning import DENSE_LIMIT
 
 
@@ -41,17 +44,37 @@ class FullBatch(NamedTuple):
         batch.inputs[block, :-1, lane] = problem.inputs[rows]
         batch.targets[block, :, lane] = problem.targets[rows]
         batch.counts[block, lane] = counts
-        return cls(Terms.of(problem, problem.cost.r), batch, Scratch.of(problem, float))
+        return cls(
+            Terms.of(problem, problem.cost.r), batch, Scratch.of(problem, len(batch.counts), float)
+        )
 
     def value_and_gradient(self, point: np.ndarray, gradient: np.ndarray) -> float:
         return evaluate(self.terms, self.batch, self.scratch, point, gradient)
 
 
-_vector, _matrix, _cube = (np.zeros((1,) * rank) for rank in (1, 2, 3))
-_example = FullBatch.of(Problem(Architecture(1, 1), _matrix, _matrix), np.arange(1), _vector)
-_evaluate = compiled(evaluate, *_example, _vector, _vector)
-_bfgs = compiled(bfgs.bfgs, _example, _vector, _cube, _matrix, 0, 1.0)
-_limited_bfgs = compiled(limited_bfgs.limited_bfgs, _example, _vector, _matrix, 0, 1.0)
+@jit
+def _quasi_newton(
+    function: FullBatch,
+    point: np.ndarray,
+    inverse: np.ndarray,
+    work: np.ndarray,
+    iterations: int,
+    tolerance: float,
+) -> tuple[float, bool]:
+    """One entry point for both methods, so that the kernel is compiled into only one."""
+    if inverse.size:
+        return bfgs(function, point, inverse, work, iterations, tolerance)
+    return limited_bfgs(function, point, work, iterations, tolerance)
+
+
+_NO_MATRIX, _matrix = np.zeros((0, 0, 0)), np.zeros((1, 1))
+_example = FullBatch.of(Problem(Architecture(1, 1), _matrix, _matrix), np.arange(1), _matrix[0])
+_descend = compiled(_quasi_newton, _example, _matrix[0], _NO_MATRIX, _matrix, 0, 1.0)
+
+
+def _variant(function: FullBatch, unit: float, loss_weight: float, smoothing: float) -> FullBatch:
+    changes = {"loss_weight": float(loss_weight / unit), "smoothing": float(smoothing)}
+    return function._replace(terms=function.terms._replace(**changes))  # type: ignore[arg-type]
 
 
 class Objective:
@@ -63,33 +86,45 @@ class Objective:
         rows = np.arange(problem.samples) if rows is None else rows
         self._unit, self._size = problem.cost.r, problem.architecture.size
         self._function = FullBatch.of(problem, rows, np.ones(1) if counts is None else counts)
-        self._last = problem.loss_weight, self._function
-        height = (limited_bfgs if self._size > DENSE_LIMIT else bfgs).WORK_ROWS
+        self._is_smooth, self._loss_weight = problem.is_smooth, problem.loss_weight
+        self._variant = cache(partial(_variant, self._function, self._unit))
+        height = LIMITED_ROWS if self._size > DENSE_LIMIT else DENSE_ROWS
         self._work = blocks(height, block_count(self._size)).reshape(height, -1)
 
-    def value_and_gradient(self, net: Net) -> tuple[float, np.ndarray]:
-        gradient = np.zeros(self._size)
-        value = _evaluate(*self._function, net.parameters, gradient)
-        return self._unit * value, self._unit * gradient
+    def value_and_gradient(
+        self, net: Net, smoothing: float = NO_SMOOTHING
+    ) -> tuple[float, np.ndarray]:
+        value = self._evaluate(net, self._loss_weight, smoothing)
+        return value, self._unit * self._work[GRADIENT, : self._size]
 
-    def _weighted(self, loss_weight: float) -> FullBatch:
-        if loss_weight != self._last[0]:  # a race takes many nets through each weight
-            terms = self._function.terms._replace(loss_weight=float(loss_weight / self._unit))
-            self._last = loss_weight, self._function._replace(terms=terms)
-        return self._last[1]
+    def _evaluate(self, net: Net, loss_weight: float, smoothing: float) -> float:
+        """A descent of no steps, which leaves the gradient in the work array."""
+        function = self._variant(loss_weight, smoothing)
+        return self._unit * _descend(function, net.parameters, _NO_MATRIX, self._work, 0, 0.0)[0]
 
     def descend(
-        self, candidate: Candidate, loss_weight: float, iterations: int, tolerance: float
+        self,
+        candidate: Candidate,
+        loss_weight: float,
+        iterations: int,
+        tolerance: float,
+        smoothing: float = NO_SMOOTHING,
     ) -> None:
-        """Take quasi-Newton steps, with `loss_weight` in place of the problem's."""
-        start = self._weighted(loss_weight), candidate.net.parameters
-        rest = self._work, iterations, tolerance
-        if self._size > DENSE_LIMIT:
-            value, candidate.stalled = _limited_bfgs(*start, *rest)
-        else:
-            if candidate.inverse is None:
-                candidate.inverse = blocks(block_count(self._size), self._size)
-            elif loss_weight > candidate.loss_weight:
-                candidate.inverse *= candidate.loss_weight / loss_weight
-            value, candidate.stalled = _bfgs(*start, candidate.inverse, *rest)
+        """Take quasi-Newton steps, with `loss_weight` in place of the problem's.
+
+        The steps see J's kinks smoothed, but the candidate's objective is the true one.
+        """
+        if candidate.inverse is None:
+            is_dense = self._size <= DENSE_LIMIT
+            candidate.inverse = (
+                blocks(block_count(self._size), self._size) if is_dense else _NO_MATRIX
+            )
+        elif loss_weight > candidate.loss_weight:
+            candidate.inverse *= candidate.loss_weight / loss_weight
+        function, point = self._variant(loss_weight, smoothing), candidate.net.parameters
+        value, candidate.stalled = _descend(
+            function, point, candidate.inverse, self._work, iterations, tolerance
+        )
         candidate.objective, candidate.loss_weight = self._unit * value, loss_weight
+        if not self._is_smooth:
+            candidate.objective = self._evaluate(candidate.net, loss_weight, NO_SMOOTHING)

@@ -30,6 +30,8 @@ def _lacks(solver: str, shape: Architecture, cost: StageCost, terminal: str) -> 
             f"activation {smooth}": ACTIVATIONS[shape.activation].has_kinks,
             f"{QUADRATIC} for {terminal}": not (loss.error.is_difference or cost.is_quadratic),
         }
+    elif solver == "native":
+        needs = {f"another terminal than {terminal}": loss.is_constraint}
     else:
         smooth = " or ".join(name for name, each in LOSSES.items() if each.is_smooth)
         needs = {QUADRATIC: not cost.is_quadratic, f"terminal {smooth}": not loss.is_smooth}
@@ -38,7 +40,7 @@ def _lacks(solver: str, shape: Architecture, cost: StageCost, terminal: str) -> 
 
 def choose(wanted: str, shape: Architecture, cost: StageCost, terminal: str) -> str:
     """The solver for a problem. `auto` takes the first that can."""
-    order = ("adam" if shape.head else "native", "ipopt")
+    order = (*["adam"] * bool(shape.head), "native", "ipopt")
     tried = order if wanted == "auto" else (wanted,)
     lacks = {name: _lacks(name, shape, cost, terminal) for name in (*tried, *order)}
     for name in tried:

@@ -1,6 +1,9 @@
-"""J and its gradient for every architecture and smooth loss, in either precision.
+"""J and its gradient for every architecture, stage cost and loss, in either precision.
 
 An input or a state ends in a row of ones, which turns each affine map into one product.
+
+A state norm other than the quadratic one couples the samples. A first pass then measures every
+squared error, and turns it into J's derivative in that square, for the second pass to use.
 """
 
 from typing import NamedTuple
@@ -11,13 +14,17 @@ from numpy.typing import DTypeLike
 from depthbound.model.architecture import Architecture, Layout
 from depthbound.model.problem import Problem
 from depthbound.training.kernels import records
-from depthbound.training.kernels.lanes import full_like, inlined, jit, total
+from depthbound.training.kernels.lanes import Lanes, full_like, inlined, jit, total
+from depthbound.training.kernels.norms import Norm, price
 from depthbound.training.kernels.products import add_outer, add_product
 from depthbound.training.kernels.records import activate, final_loss, squared_error
 from depthbound.training.kernels.vectors import dot
-from depthbound.training.kernels.views import as_lanes, blocks, matrix_in
+from depthbound.training.kernels.views import as_lanes, block_count, blocks, matrix_in
 
+KEPT_LANES = 4000  # up to which the first pass's states stay in the cache for the second
+NO_SMOOTHING = 1e-13  # none that shows in J
 _PLANAR, _DIFFERENCE = Architecture(depth=1, width=2).layout, records.ERROR_INDEX["squared"]
+_QUADRATIC = Norm.of(2, 2)
 
 
 class Terms(NamedTuple):
@@ -27,8 +34,13 @@ class Terms(NamedTuple):
     is_planar: bool  # the paper's own net, of width 2
     step_size: float
     error: int
+    is_difference: bool
+    is_absolute: bool
+    state_norm: Norm
+    weight_norm: Norm
     activation: int
     loss: int
+    smoothing: float
     q: float
     r: float
     loss_weight: float
@@ -43,8 +55,13 @@ class Terms(NamedTuple):
             and problem.loss.error.is_difference,
             float(shape.step_size),
             records.ERROR_INDEX[problem.terminal],
+            problem.loss.error.is_difference,
+            problem.loss.is_absolute,
+            Norm.of(cost.p_x, cost.s_x),
+            Norm.of(cost.p_u, cost.s_u),
             records.ACTIVATION_INDEX[shape.activation],
             records.LOSS_INDEX[problem.terminal],
+            NO_SMOOTHING,
             *(factor / unit for factor in (cost.q, cost.r, problem.loss_weight)),
         )
 
@@ -66,20 +83,27 @@ class Batch(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One block's intermediate values. Every array has a last axis of lanes."""
+    """Every array has a last axis of lanes, and the first three a first axis of kept blocks."""
 
     state: np.ndarray  # (depth + 1, width + 1): x_k
     move: np.ndarray  # (depth, units): h·σ(z_k), where z_k = A_k x_k + b_k
     slope: np.ndarray  # (depth, units): h·σ'(z_k)
     rows: np.ndarray  # (5, the longest vector): indexed by the names below
+    squares: np.ndarray  # (depth, block, entry of e): for a state norm that couples the samples
+    control: np.ndarray  # (2, block of weights): a u_k's squares, and ones that mark its length
 
     @classmethod
-    def of(cls, problem: Problem, precision: DTypeLike) -> "Scratch":
+    def of(cls, problem: Problem, count: int, precision: DTypeLike) -> "Scratch":
         shape = problem.architecture
         by_unit, longest = (shape.depth, shape.units), max(shape.units, shape.width, shape.outputs)
-        sizes = (shape.depth + 1, shape.width + 1), by_unit, by_unit, (5, longest)
+        entries = shape.outputs if problem.loss.error.is_difference else 1
+        squares = shape.depth, 0 if problem.cost.is_quadratic else count, entries
+        control = 2, 0 if problem.cost.is_quadratic else block_count(shape.layout.block, precision)
+        kept = max(1, squares[1] * (squares[1] * shape.depth * longest <= KEPT_LANES))
+        by_layer = (kept, shape.depth + 1, shape.width + 1), (kept, *by_unit), (kept, *by_unit)
+        sizes = *by_layer, (5, longest), squares, control
         scratch = cls(*(blocks(*size, precision=precision) for size in sizes))
-        scratch.state[:, -1] = 1
+        scratch.state[:, :, -1] = scratch.control[1].reshape(-1)[: shape.layout.block] = 1
         return scratch
 
 
@@ -131,6 +155,39 @@ def _add_block(
 
 
 @inlined
+def _output_count(layout: Layout) -> int:
+    return layout.readout.rows or layout.outer.rows
+
+
+@inlined
+def _error(
+    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, block: int, k: int
+) -> Lanes:
+    """Return ‖e_k‖², and leave its derivative in y_k in the row ON_OUTPUT."""
+    layout, rows, output = terms.layout, as_lanes(scratch.rows), as_lanes(scratch.state)[k]
+    targets = matrix_in(as_lanes(batch.targets), (0, len(batch.counts), _output_count(layout)), 0)
+    if layout.readout.rows:
+        readout = matrix_in(weights, layout.readout, 0)
+        add_product(rows[OUTPUT], rows[ZERO], readout, output, layout.readout.rows)
+        output = rows[OUTPUT]
+    return squared_error(terms.error, (output, targets[block], rows[ON_OUTPUT]))
+
+
+@inlined
+def _last_cost(terms: Terms, size: Lanes, on_output: Lanes, count: Lanes) -> Lanes:
+    """Return a sample's share of γ·ℓ_f, and turn `on_output` into J's derivative in y_N."""
+    if terms.is_absolute:
+        size = full_like(size, 0.0)
+        for i in range(_output_count(terms.layout)):
+            length = np.sqrt(0.25 * on_output[i] * on_output[i] + terms.smoothing**2)
+            size, on_output[i] = size + length, on_output[i] / (2 * length)
+    loss, rise = final_loss(terms.loss, (size,))
+    for i in range(_output_count(terms.layout)):
+        on_output[i] *= terms.loss_weight * rise * count
+    return terms.loss_weight * loss
+
+
+@inlined
 def _backward(
     terms: Terms,
     batch: Batch,
@@ -138,53 +195,99 @@ def _backward(
     weights: np.ndarray,
     block: int,
     gradient: np.ndarray,
+    only_measures: bool,
 ) -> float:
-    """The adjoint sweep. Return the block's share of J."""
+    """The adjoint sweep. Return the block's share of J's terms that are sums over samples."""
     layout, rows, state = terms.layout, as_lanes(scratch.rows), as_lanes(scratch.state)
-    outputs, count = layout.readout.rows or layout.outer.rows, as_lanes(batch.counts)[block]
-    targets = matrix_in(as_lanes(batch.targets), (0, len(batch.counts), outputs), 0)[block]
+    count, squares = as_lanes(batch.counts)[block], as_lanes(scratch.squares)
     on_output, on_state, width = rows[ON_OUTPUT], rows[ON_STATE], layout.outer.rows
-    readout, cost = matrix_in(weights, layout.readout, 0), full_like(count, 0.0)
+    cost = full_like(count, 0.0)
     for i in range(width):
         on_state[i] = cost
-    for k in range(layout.depth, -1, -1):
-        output = state[k]
-        if layout.readout.rows:
-            output = rows[OUTPUT]
-            add_product(output, rows[ZERO], readout, state[k], outputs)
-        size = squared_error(terms.error, (output, targets, on_output))
+    for k in range(layout.depth - only_measures, -1, -1):
+        size = _error(terms, batch, scratch, weights, block, k)
+        if only_measures:
+            for i in range(squares.shape[2]):
+                entry = 0.25 * on_output[i] * on_output[i]
+                squares[k, block, i] = entry if terms.is_difference else size
+            continue
         if k == layout.depth:
-            loss, rise = final_loss(terms.loss, (size,))
-            cost, factor = terms.loss_weight * loss, terms.loss_weight * rise * count
+            cost = _last_cost(terms, size, on_output, count)
         else:
             _add_block(layout, scratch, weights, k, gradient)
-            cost, factor = cost + terms.q * size, terms.q * count
+            if terms.state_norm.is_quadratic:
+                cost += terms.q * size
+            for i in range(_output_count(layout)):
+                is_sum, entry = terms.state_norm.is_quadratic, i * terms.is_difference
+                on_output[i] *= terms.q * (count if is_sum else squares[k, block, entry])
         if layout.readout.rows:
-            for i in range(outputs):
-                on_output[i] *= factor
             add_outer(matrix_in(gradient, layout.readout, 0), on_output, state[k])
-            add_product(on_state, on_state, readout.T, on_output, width)
+            add_product(
+                on_state, on_state, matrix_in(weights, layout.readout, 0).T, on_output, width
+            )
         else:
             for i in range(width):
-                on_state[i] += factor * on_output[i]
-    if layout.embedding.rows:
+                on_state[i] += on_output[i]
+    if layout.embedding.rows and not only_measures:
         add_outer(matrix_in(gradient, layout.embedding, 0), on_state, as_lanes(batch.inputs)[block])
     return total(count * cost)
 
 
 @inlined
 def _sweep(
-    terms: Terms,
-    batch: Batch,
-    scratch: Scratch,
-    weights: np.ndarray,
-    gradient: np.ndarray,
+    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
-    objective = 0.0
-    for block in range(len(batch.counts)):
-        _forward(terms, batch, scratch, weights, block)
-        objective += _backward(terms, batch, scratch, weights, block, gradient)
+    objective, squares, counts = 0.0, as_lanes(scratch.squares), as_lanes(batch.counts)
+    is_coupled = not terms.state_norm.is_quadratic
+    is_kept = is_coupled and len(scratch.state) == len(counts)
+    for passes_left in range(1 if is_coupled else 0, -1, -1):
+        for block in range(len(counts)):
+            slot = block if is_kept else 0
+            own = Scratch(
+                scratch.state[slot], scratch.move[slot], scratch.slope[slot], *scratch[3:]
+            )
+            if passes_left or not is_kept:
+                _forward(terms, batch, own, weights, block)
+            objective += _backward(terms, batch, own, weights, block, gradient, passes_left > 0)
+        for k in range(terms.layout.depth * passes_left):
+            objective += terms.q * price(terms.state_norm, terms.smoothing, squares[k], counts)
     return objective
+
+
+@inlined
+def _weight_term(
+    terms: Terms, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
+) -> float:
+    """Return its value, and write its gradient. The head's part is always quadratic."""
+    layout, twice_r = terms.layout, weights.dtype.type(2 * terms.r)
+    for w in range(len(weights)):
+        gradient[w] = twice_r * weights[w]
+    if terms.weight_norm.is_quadratic:
+        return terms.r * dot(weights, weights)
+    head, control = weights[layout.embedding.start :], as_lanes(scratch.control)
+    value, squares = dot(head, head), matrix_in(scratch.control, (0, 1, layout.block), 0)[0]
+    for start in range(0, layout.embedding.start, layout.block):
+        for w in range(layout.block):
+            squares[w] = weights[start + w] ** 2
+        column = matrix_in(control, (0, control.shape[1], 1), 0)
+        value += price(terms.weight_norm, terms.smoothing, column, control[1])
+        for w in range(layout.block):
+            gradient[start + w] *= squares[w]
+    return terms.r * value
+
+
+@inlined
+def _known_smooth(terms: Terms) -> Terms:
+    return Terms(*(terms[:5] + (False, _QUADRATIC) + terms[7:]))  # noqa: RUF005 (for Numba)
+
+
+@inlined
+def evaluate_smooth(
+    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
+) -> float:
+    """`evaluate` without the code for kinks and for the paper's net, which compiles sooner."""
+    objective = _weight_term(terms, scratch, weights, gradient)
+    return objective + _sweep(_known_smooth(terms), batch, scratch, weights, gradient)
 
 
 @jit
@@ -192,11 +295,13 @@ def evaluate(
     terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Return J, and write its gradient."""
-    objective, twice_r = terms.r * dot(weights, weights), weights.dtype.type(2 * terms.r)
-    for w in range(len(weights)):
-        gradient[w] = twice_r * weights[w]
-    if terms.is_planar:  # Given these as constants, LLVM unrolls the loops and drops the branches.
-        layout = Layout(terms.layout.depth, *_PLANAR[1:])
-        known = Terms(layout, True, 1.0, _DIFFERENCE, *terms[4:])
-        return objective + _sweep(known, batch, scratch, weights, gradient)
-    return objective + _sweep(terms, batch, scratch, weights, gradient)
+    objective = _weight_term(terms, scratch, weights, gradient)
+    if not terms.is_planar:
+        return objective + _sweep(terms, batch, scratch, weights, gradient)
+    # Given the paper's settings as constants, LLVM unrolls the loops and drops the branches.
+    planar = Terms(
+        Layout(terms.layout.depth, *_PLANAR[1:]), True, 1.0, _DIFFERENCE, True, *terms[5:]
+    )
+    if terms.is_absolute or not terms.state_norm.is_quadratic:
+        return objective + _sweep(planar, batch, scratch, weights, gradient)
+    return objective + _sweep(_known_smooth(planar), batch, scratch, weights, gradient)

@@ -33,6 +33,9 @@ HELPER = {
 }
 jit = njit(**HELPER)
 inlined = njit(forceinline=True, **HELPER)  # only then are Lanes passed in registers
+# Numba optimises a function's callees anew with each caller. One that is merged into its caller
+# before typing saves such a round, which matters above the large kernel.
+merged = njit(inline="always", **HELPER)
 reordered = njit(forceinline=True, fastmath=set(REORDER), **HELPER)
 
 Lanes = Any  # for annotations: the type exists only inside compiled code
@@ -87,9 +90,13 @@ def _define(function: Callable, emit: Callable, arity: int, gives_number: bool =
             lower_builtin(function, *kinds)(lower)
 
 
-def _call(name: str, builder: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+def _call(
+    name: str, builder: Any, *arguments: Any, result: Any = None, flags: tuple[str, ...] = ()
+) -> Any:
     vector = arguments[-1].type
-    signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    signature = ir.FunctionType(
+        result or arguments[0].type, [argument.type for argument in arguments]
+    )
     name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, arguments, fastmath=flags)
@@ -101,6 +108,10 @@ def full_like(lanes: Lanes, number: Any) -> Lanes:
 
 def total(values: Lanes) -> Any:
     """The sum over the lanes."""
+
+
+def largest(values: Lanes) -> Any:
+    """The maximum over the lanes."""
 
 
 def if_less(left: Lanes, right: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
@@ -117,6 +128,10 @@ def exponent_of(values: Lanes) -> Lanes:
 
 def _emit_total(builder: Any, values: Any) -> Any:
     return _call("vector.reduce.fadd", builder, values.type.element(-0.0), values, flags=REORDER)
+
+
+def _emit_largest(builder: Any, values: Any) -> Any:
+    return _call("vector.reduce.fmax", builder, values, result=values.type.element)
 
 
 def _emit_if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
@@ -145,6 +160,7 @@ def _emit_exponent_of(builder: Any, values: Any) -> Any:
 
 _define(full_like, lambda builder, _, values: values, 2)
 _define(total, _emit_total, 1, gives_number=True)
+_define(largest, _emit_largest, 1, gives_number=True)
 _define(if_less, _emit_if_less, 4)
 _define(power_of_two, _emit_power_of_two, 1)
 _define(exponent_of, _emit_exponent_of, 1)

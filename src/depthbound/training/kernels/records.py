@@ -15,7 +15,9 @@ from depthbound.model.losses import LOSSES, Loss
 from depthbound.training.kernels.lanes import Lanes, full_like, inlined
 
 ACTIVATION_INDEX = {name: index for index, name in enumerate(ACTIVATIONS)}
-LOSS_INDEX = {name: index for index, (name, loss) in enumerate(LOSSES.items()) if loss.is_smooth}
+LOSS_INDEX = {
+    name: index for index, (name, loss) in enumerate(LOSSES.items()) if not loss.is_constraint
+}
 
 
 def _switch(cases: dict[int, Callable]) -> Any:

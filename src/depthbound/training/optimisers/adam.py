@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depthbound.training.kernels.lanes import jit
+from depthbound.training.kernels.lanes import merged
 from depthbound.training.optimisers.function import Function, value_and_gradient
 
 MOMENTUM = 0.9  # β₁
@@ -11,7 +11,7 @@ EPSILON = 1e-8
 TINY = 1e-15  # keeps the moments of an idle weight out of the subnormal numbers, which are slow
 
 
-@jit
+@merged
 def adam(
     function: Function,
     point: np.ndarray,

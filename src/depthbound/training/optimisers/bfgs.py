@@ -6,7 +6,7 @@ too, each at five to a hundred times the cost.
 
 import numpy as np
 
-from depthbound.training.kernels.lanes import full_like, jit, lane_count
+from depthbound.training.kernels.lanes import full_like, jit, lane_count, merged
 from depthbound.training.kernels.vectors import dot
 from depthbound.training.kernels.views import as_lanes
 from depthbound.training.optimisers.function import (
@@ -25,8 +25,8 @@ from depthbound.training.optimisers.line_search import (
 )
 
 LANES = lane_count(float)
-WORK_ROWS = SEARCH_ROWS + 3
-LAST_STEP, MIX, PRODUCT = range(SEARCH_ROWS, WORK_ROWS)
+DENSE_ROWS = SEARCH_ROWS + 3
+LAST_STEP, MIX, PRODUCT = range(SEARCH_ROWS, DENSE_ROWS)
 
 
 @jit
@@ -43,7 +43,7 @@ def _restart(inverse: np.ndarray, diagonal: float) -> None:
 def _update_and_apply(inverse: np.ndarray, scale: float, work: np.ndarray) -> None:
     """H ← scale·H + LAST_STEP·MIXᵀ + MIX·LAST_STEPᵀ, and PRODUCT ← H·GRADIENT, in one pass."""
     columns = as_lanes(inverse)
-    vectors = as_lanes(work.reshape(WORK_ROWS, len(inverse), LANES))
+    vectors = as_lanes(work.reshape(DENSE_ROWS, len(inverse), LANES))
     for chunk in range(len(inverse)):
         step, mix = vectors[LAST_STEP, chunk], vectors[MIX, chunk]
         product = full_like(step, 0.0)
@@ -54,7 +54,7 @@ def _update_and_apply(inverse: np.ndarray, scale: float, work: np.ndarray) -> No
         vectors[PRODUCT, chunk] = product
 
 
-@jit
+@merged
 def bfgs(
     function: Function,
     point: np.ndarray,

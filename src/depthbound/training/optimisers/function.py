@@ -21,7 +21,7 @@ def value_and_gradient(function: Function, point: np.ndarray, gradient: np.ndarr
     """Calls the function's method, which compiled code cannot look up by itself."""
 
 
-@overload(value_and_gradient, jit_options=HELPER, strict=False)
+@overload(value_and_gradient, jit_options=HELPER, inline="always", strict=False)
 def _method_of(function: Any, point: Any, gradient: Any) -> Any:
     return function.instance_class.value_and_gradient
 

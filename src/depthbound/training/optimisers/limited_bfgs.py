@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depthbound.training.kernels.lanes import jit
+from depthbound.training.kernels.lanes import merged
 from depthbound.training.kernels.vectors import add_scaled, assign, dot
 from depthbound.training.optimisers.function import (
     Function,
@@ -20,10 +20,12 @@ from depthbound.training.optimisers.line_search import (
 )
 
 HISTORY = 30  # steps that it remembers
-WORK_ROWS = SEARCH_ROWS + 2 * HISTORY + 2  # each with room for the point, and for HISTORY numbers
+LIMITED_ROWS = (
+    SEARCH_ROWS + 2 * HISTORY + 2
+)  # each with room for the point, and for HISTORY numbers
 
 
-@jit
+@merged
 def limited_bfgs(
     function: Function,
     point: np.ndarray,

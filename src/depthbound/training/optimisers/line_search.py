@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from depthbound.training.kernels.lanes import jit
+from depthbound.training.kernels.lanes import merged
 from depthbound.training.kernels.vectors import add_scaled, assign, dot
 from depthbound.training.optimisers.function import (
     ROUNDING,
@@ -22,7 +22,7 @@ SEARCH_ROWS = 6
 GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE = range(SEARCH_ROWS)
 
 
-@jit
+@merged
 def line_search(
     function: Function,
     point: np.ndarray,

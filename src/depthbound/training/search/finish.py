@@ -11,6 +11,8 @@ from depthbound.training.search.race import ranked, steps
 from depthbound.training.search.subsamples import stratified
 from depthbound.training.solution import TOLERANCE, Solution, Status, stationarity_of
 
+MORE_EFFORT = "a higher effort takes more steps"
+
 
 def _affordable(problem: Problem, samples: int, effort: float, most: float) -> int:
     """How many BFGS steps on so many samples a stage's work pays for."""
@@ -34,7 +36,9 @@ def _winner(
         estimate = stratified(problem, size, finalists, random)
         budget = _affordable(problem, size, effort * tuning.RUNG_EFFORT, tuning.RUNG_STEPS)
         for finalist in finalists:
-            estimate.descend(finalist, problem.loss_weight, budget, tolerance)
+            estimate.descend(
+                finalist, problem.loss_weight, budget, tolerance, tuning.PLAY_OFF_SMOOTHING
+            )
         # The first estimate is too rough to trust fully.
         finalists = _better_half(finalists, spared=size == tuning.FIRST_RUNG)
         size *= tuning.RUNG_GROWTH
@@ -42,15 +46,35 @@ def _winner(
     objective, budget = Objective(problem), steps(problem, tuning.PLAY_OFF)
     while len(finalists) > 1:
         for finalist in finalists:
-            objective.descend(finalist, problem.loss_weight, budget, tolerance)
+            objective.descend(
+                finalist, problem.loss_weight, budget, tolerance, tuning.PLAY_OFF_SMOOTHING
+            )
         finalists, budget = _better_half(finalists), 2 * budget
     return finalists[0]
+
+
+def _sharpen(problem: Problem, objective: Objective, winner: Candidate, effort: float) -> Solution:
+    """Lower the smoothing until that no longer lowers the true J."""
+    budget = _affordable(problem, problem.samples, effort / 4, tuning.KINK_STEPS * effort)
+    previous = np.inf
+    for smoothing in tuning.FINAL_SMOOTHINGS:
+        objective.descend(winner, problem.loss_weight, budget, tuning.KINK_TOLERANCE, smoothing)
+        stationarity = stationarity_of(
+            problem, *objective.value_and_gradient(winner.net, smoothing)
+        )
+        has_ended = winner.stalled or stationarity <= tuning.KINK_TOLERANCE
+        if has_ended and winner.objective > previous * (1 - tuning.LEAST_GAIN):
+            return Solution(winner.net, Status.CONVERGED, stationarity)
+        previous = winner.objective
+    return Solution(winner.net, Status.ITERATION_LIMIT, stationarity, MORE_EFFORT)
 
 
 def finish(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Solution:
     objective, winner = Objective(problem), _winner(problem, finalists, effort, random)
+    if not problem.is_smooth:
+        return _sharpen(problem, objective, winner, effort)
     budget = _affordable(problem, problem.samples, effort, tuning.FINAL_STEPS * effort)
     iterations, previous = budget // tuning.FINAL_ROUNDS + 1, np.inf
     has_kinks = ACTIVATIONS[problem.architecture.activation].has_kinks
@@ -65,8 +89,7 @@ def finish(
         previous = winner.objective
     if winner.stalled:
         return Solution(winner.net, Status.STALLED, stationarity, "no step lowers J any more")
-    message = "a higher effort takes more steps"
-    return Solution(winner.net, Status.ITERATION_LIMIT, stationarity, message)
+    return Solution(winner.net, Status.ITERATION_LIMIT, stationarity, MORE_EFFORT)
 
 
 def tighten(problem: Problem, net: Net) -> Net:

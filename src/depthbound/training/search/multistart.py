@@ -23,7 +23,7 @@ from depthbound.training.starts import random_net
 
 
 def search(problem: Problem, effort: float, random: np.random.Generator) -> Solution:
-    """Solve a smooth problem."""
+    """Solve any problem without constraints."""
     pool, full = thinned(problem, tuning.POOL, random), problem.architecture
     shape = _racing_shape(problem)
     growth = np.clip(sqrt(problem.samples / tuning.CHEAP_SAMPLES), 1, tuning.MOST_BREADTH)
@@ -71,25 +71,30 @@ def _race(pool: Problem, shape: Architecture, effort: float, outward: bool = Fal
 def _explore(race: Race, effort: float, random: np.random.Generator, outward: bool = False) -> None:
     """Race random starts, and then variants of the leaders."""
     shape = race.problem.architecture
-    heats = effort * (tuning.RUGGED_HEATS if shape.depth < tuning.RUGGED_DEPTH else 1)
+    more_heats, more_rounds = tuning.ruggedness(shape.depth, shape.size)
+    if outward:  # which these do not help
+        more_heats, more_rounds = min(2, more_heats), 1
+    heats = effort * more_heats
     full_heat = min(tuning.HEAT_STARTS, tuning.HEAT_WEIGHTS / shape.size)
     scale = tuning.START_SCALE * (tuning.START_DEPTH / max(shape.depth, 1)) ** tuning.START_POWER
-    for heat, weight in zip(range(ceil(heats)), cycle(tuning.FIRST_WEIGHTS)):
+    for heat, (weight, size) in zip(range(ceil(heats)), cycle(tuning.HEATS)):
         spread = random.lognormal(0, tuning.START_SPREAD, ceil(min(1, heats - heat) * full_heat))
-        starts = [random_net(shape, scale * factor, random) for factor in spread]
+        starts = [random_net(shape, size * scale * factor, random) for factor in spread]
         race.heat(starts, weight * (tuning.UNWINDING_FIRST_WEIGHT if outward else 1), outward)
 
-    rounds = tuning.VARIANT_ROUNDS * min(1, tuning.VARIANT_ROUND_WEIGHTS / shape.size)
+    rounds = tuning.VARIANT_ROUNDS * more_rounds
+    rounds *= min(1, tuning.VARIANT_ROUND_WEIGHTS / shape.size)
     count = ceil(tuning.VARIANTS * sqrt(effort * min(1, tuning.VARIANT_WEIGHTS / shape.size)))
-    for _ in range(round(rounds * sqrt(effort)) if shape.depth > 1 else 0):
+    rounds = round(rounds * sqrt(effort)) if shape.depth > 1 else 0
+    for _, (weight, size) in zip(range(rounds), cycle(tuning.VARIANT_DRAWS)):
         parents = zip(range(count), cycle(race.leaders))
-        variants = [_variant(leader.net, random) for _, leader in parents]
-        race.heat(variants, tuning.VARIANT_FIRST_WEIGHT)
+        variants = [_variant(leader.net, size, random) for _, leader in parents]
+        race.heat(variants, weight)
 
 
-def _variant(net: Net, random: np.random.Generator) -> Net:
+def _variant(net: Net, scale: float, random: np.random.Generator) -> Net:
     kept = random.integers(1, net.depth)
-    variant = random_net(net.architecture, tuning.VARIANT_SCALE, random)
+    variant = random_net(net.architecture, scale, random)
     variant.controls[:kept], variant.head[:] = net.controls[:kept], net.head
     return variant
 

@@ -29,11 +29,20 @@ def steps(problem: Problem, descent: tuning.Descent) -> int:
     return min(tuning.MOST_STEPS, ceil(descent.steps_per_weight * weights))
 
 
+def _quadratic_q(problem: Problem) -> float:
+    """The q of the quadratic stage cost that is as high as this one at the start."""
+    errors, cost = problem.final_errors(Net.zeros(problem.architecture))[None], problem.cost
+    if (squares := np.square(errors).sum()) and not cost.is_quadratic:
+        return cost.q * cost.distances(errors)[0] ** cost.s_x / squares
+    return cost.q
+
+
 class Race:
     """Holds the best nets of one shape that its heats have found."""
 
     def __init__(self, problem: Problem, subsample: int, places: int) -> None:
         self.problem, self.places = problem, places
+        self._q = _quadratic_q(problem)
         self.leaders: list[Candidate] = []
         self._coarse = Cover(problem, subsample, hard_share=0)
         self._fine = Cover(problem, tuning.FINE_FACTOR * subsample)
@@ -46,7 +55,7 @@ class Race:
         tangled classes, which are untangled near the centre.
         """
         last = self.problem.loss_weight
-        first = min(first_weight * self.problem.cost.q, last)
+        first = min(first_weight * self._q, last)
         coarse, fine = self._coarse.objective([]), self._fine.objective(self.leaders)
         field = [Candidate(net) for net in starts]
         for objective in self._coarse.outward() if outward else []:
@@ -66,5 +75,9 @@ class Race:
         self, objective: Objective, field: list[Candidate], weight: float, descent: tuning.Descent
     ) -> None:
         iterations = steps(self.problem, descent)
+        smoothing = (
+            tuning.RACING_SMOOTHING * (self.problem.loss_weight / weight) ** tuning.SMOOTHING_POWER
+        )
+        smoothing = min(tuning.MOST_SMOOTHING, smoothing)
         for candidate in field:
-            objective.descend(candidate, weight, iterations, descent.tolerance)
+            objective.descend(candidate, weight, iterations, descent.tolerance, smoothing)

@@ -16,6 +16,11 @@ class Descent(NamedTuple):
     tolerance: float
 
 
+class Draw(NamedTuple):
+    first_weight: float  # the loss weight that the nets start at, over q
+    scale: float  # of their random weights
+
+
 LEAST_WEIGHTS, MOST_STEPS = 24, 300  # between which the steps of a descent grow with the net
 
 # The shape that races
@@ -37,10 +42,29 @@ TARGET_STRETCH = 1e3  # keeps a cell within one class
 
 # Heats of random starts
 HEAT_WEIGHTS, HEAT_STARTS = 1600, 64  # at most, in one heat
-RUGGED_DEPTH, RUGGED_HEATS = 5, 2  # shallower nets have the most rugged objective
+# Shallow nets have the most rugged objective, so they get more heats and rounds of variants.
+RUGGED = {1: (2, 1), 2: (18, 6), 3: (32, 16), 4: (2, 1)}  # factors, by depth
+RUGGED_WEIGHTS = 18  # beyond which wider nets are less so
+
+
+def ruggedness(depth: int, weights: int) -> tuple[float, float]:
+    """The factors of the heats, and of the rounds of variants."""
+    (heats, rounds), share = RUGGED.get(depth, (1, 1)), min(1, RUGGED_WEIGHTS / weights) ** 2
+    return max(min(2, heats), share * heats), max(1, share * rounds)
+
+
 START_SCALE, START_DEPTH, START_POWER = 0.47, 5, 0.6  # scale·(depth/N)^power
 START_SPREAD = 0.3  # of the scale's logarithm
-FIRST_WEIGHTS = (10, 100, 5, 20)  # over q. Heats take them in turn, as each leads to other minima
+# Heats take these in turn, as each leads to other minima.
+HEATS = (
+    Draw(10, 1),
+    Draw(100, 1),
+    Draw(1e4, 3),
+    Draw(5, 1),
+    Draw(1000, 2),
+    Draw(20, 2),
+    Draw(1e4, 1.5),
+)
 
 # The stages of a heat
 RISE = 4.5  # the loss weight's factor from one to the next
@@ -54,7 +78,7 @@ LEADERS = Descent(3, 1e-4)
 # Variants: leaders whose last layers are drawn again
 VARIANT_ROUNDS, VARIANT_ROUND_WEIGHTS = 2, 200  # larger nets get fewer rounds,
 VARIANTS, VARIANT_WEIGHTS = 9, 30  # and fewer variants in each
-VARIANT_SCALE, VARIANT_FIRST_WEIGHT = 0.5, 4
+VARIANT_DRAWS = Draw(4, 0.5), Draw(4, 0.5), Draw(300, 1.5), Draw(30, 1)
 
 # Unwinding: learning the data from the centre outwards
 UNWINDING_EFFORT, UNWINDING_FACTOR, UNWINDING_FIRST_WEIGHT = 0.25, 3, 0.5  # over the first race's
@@ -73,6 +97,12 @@ FINAL_ROUNDS, FINAL_STEPS, LEAST_STEPS = 5, 30_000, 100
 WORK = 2.5e9  # for each stage, in units of about a nanosecond:
 UNIT_WORK, WEIGHT_WORK = 0.85, 0.05  # for each sample, in the gradient
 DENSE_WORK, LIMITED_WORK = 0.15, 40  # for each entry of the BFGS matrix, or each weight
+
+# Smoothing, where J has kinks. It falls as the loss weight rises, and then further in the finish.
+MOST_SMOOTHING, RACING_SMOOTHING, SMOOTHING_POWER = 0.1, 0.01, 0.25
+PLAY_OFF_SMOOTHING = 0.003
+FINAL_SMOOTHINGS = tuple(10.0**-power for power in range(3, 10))
+KINK_STEPS, KINK_TOLERANCE, LEAST_GAIN = 3000, 1e-5, 1e-4  # for each of those
 
 # Towards e_N = 0
 STIFF_WEIGHT = 1e6  # the first loss weight, over q
