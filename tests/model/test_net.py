@@ -38,7 +38,7 @@ def test_the_general_net_follows_its_formula_and_its_packing(monkeypatch):
     assert shape.size == len(net.parameters)
     np.testing.assert_allclose(net.states(inputs)[:, -1], states)
     np.testing.assert_allclose(net.outputs_by_layer(inputs)[:, -1], outputs)
-    np.testing.assert_allclose([net.cropped(k).outputs(inputs)[-1] for k in range(3)], outputs)
+    np.testing.assert_allclose([net.with_depth(k).outputs(inputs)[-1] for k in range(3)], outputs)
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -6,6 +6,7 @@ import pytest
 from harness import problem
 
 from depthbound.model.network import Net
+from depthbound.training import solvers
 from depthbound.training.objective import Objective
 from depthbound.training.solvers import solve
 from depthbound.training.symbolic import ipopt, program
@@ -147,3 +148,26 @@ def test_ipopt_takes_the_general_net_away_from_the_saddle_at_zero(axes):
     solution = solve(posed, "ipopt")
     assert solution.status == "converged"
     assert posed.objective(solution.net) < 0.95 * posed.objective(Net.zeros(posed.architecture))
+
+
+def test_gamma_star_is_never_just_our_penalty(monkeypatch):
+    posed, found = problem(samples=14, depth=6, terminal="exact"), []
+    for factor in (1, 3):
+        monkeypatch.setattr(ipopt, "PENALTIES", factor * np.array([1e3, 1e5, 1e7]))
+        found.append(solve(posed, "ipopt"))
+    first, second = (each.gamma_star for each in found)
+    assert posed.residual(found[0].net) <= 1e-6
+    assert first == pytest.approx(second, rel=0.1) or "left out" in found[0].message
+
+
+def test_a_case_is_not_infeasible_where_a_shallower_net_is_feasible(monkeypatch):
+    def fails_when_deep(posed, *rest, search=solvers._nearly_exact):
+        return (
+            Net.zeros(posed.architecture) if posed.architecture.depth > 4 else search(posed, *rest)
+        )
+
+    monkeypatch.setattr(solvers, "_nearly_exact", fails_when_deep)
+    posed = problem(samples=6, depth=6, noise=0.2, terminal="exact")
+    solution = solve(posed, "ipopt")
+    assert (solution.status, solution.net.depth) == ("converged", 6)
+    assert posed.residual(solution.net) <= 1e-6

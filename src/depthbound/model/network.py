@@ -85,9 +85,11 @@ class Net:
         """[P, p]."""
         return _matrices(self.parameters, self.architecture.layout.readout)
 
-    def cropped(self, depth: int) -> "Net":
-        parameters = np.concatenate([self.controls[:depth].ravel(), self.head])
-        return Net(self.architecture._replace(depth=depth), parameters)
+    def with_depth(self, depth: int) -> "Net":
+        """Cropped, or padded with zero blocks, which hold the state."""
+        net = Net.zeros(self.architecture._replace(depth=depth))
+        net.controls[: self.depth], net.head[:] = self.controls[:depth], self.head
+        return net
 
     def _walk(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """Yield x_0 to x_N, shaped (width, samples): NumPy is quickest with samples innermost."""

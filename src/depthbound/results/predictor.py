@@ -43,7 +43,7 @@ class Predictor:
             raise DepthboundError(
                 f"depth should be a whole number from 0 to {self.net.depth}, not {depth}"
             )
-        net = self.net if depth is None else self.net.cropped(int(depth))
+        net = self.net if depth is None else self.net.with_depth(int(depth))
         return net.outputs(self.facts.encoding.apply(values))
 
     def labels(self, values: np.ndarray, depth: float | None = None) -> np.ndarray:

@@ -110,23 +110,41 @@ def _nearly_exact(problem: Problem, effort: float, seed: int | list[int]) -> Net
     return tighten(replace(stiff, cost=problem.cost), _search(stiff, effort, seed).net)
 
 
+def _exact(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
+    from depthbound.training.symbolic import ipopt
+
+    net = _nearly_exact(problem, effort, seed)
+    if (residual := problem.residual(net)) > HOPELESS:
+        return ipopt.infeasible(net, residual)
+    return ipopt.solve_exact(problem, net)
+
+
+def _exact_or_padded(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
+    """Zero layers hold the state, so a shallower net that meets the constraints is a start too."""
+    from depthbound.training.symbolic import ipopt
+
+    shape, solution = problem.architecture, _exact(problem, effort, seed)
+    depths = range(min(shape.depth - 1, tuning.RACING_DEPTH), -1 if shape.head else 0, -1)
+    for depth in depths if solution.status == Status.INFEASIBLE else ():
+        shallow = _exact(replace(problem, architecture=shape._replace(depth=depth)), effort, seed)
+        if shallow.status != Status.INFEASIBLE:
+            return ipopt.solve_exact(problem, shallow.net.with_depth(shape.depth))
+    return solution
+
+
 def _ipopt(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
     from depthbound.training.symbolic import ipopt
 
-    shape, loss, starts = problem.architecture, problem.loss, []
+    shape = problem.architecture
     if problem.is_smooth:
         # The paper starts from zero. Where two matrices multiply, that is a saddle point.
         drawn = random_net(shape, tuning.START_SCALE, np.random.default_rng(seed))
         return ipopt.solve_smooth(problem, Net.zeros(shape) if shape.is_plain else drawn)
-    if not loss.is_constraint:
-        starts.append(_search(_smoothed(problem), effort, seed).net)
-    if not loss.is_smooth:
+    if problem.loss.is_constraint:
+        return _exact_or_padded(problem, effort, seed)
+    starts = [_search(_smoothed(problem), effort, seed).net]
+    if problem.loss.is_absolute:
         net = _nearly_exact(problem, effort, seed)
-        if (residual := problem.residual(net)) <= HOPELESS:
-            starts.append(net)
-        elif loss.is_constraint:
-            return ipopt.infeasible(net, residual)
-    if loss.is_constraint:
-        return ipopt.solve_exact(problem, starts[0])
+        starts += [net] * (problem.residual(net) <= HOPELESS)
     solutions = [ipopt.solve_from(problem, start) for start in starts]
     return min(solutions, key=lambda solution: problem.objective(solution.net))

@@ -1,7 +1,7 @@
 """IPOPT solves: of a smooth problem in one go, and of any other from a native net."""
 
 from dataclasses import replace
-from math import inf
+from math import inf, isclose, nan
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from depthbound.training.symbolic.program import Result
 WATCHED = 12  # entries per layer that each round adds to an ∞-norm
 WATCH_ALL = 100  # entries per layer, up to which rounds do not pay
 PENALTIES = (1e3, 1e5, 1e7)  # over q, tried in turn until x_N = x̄ holds
+CHECKING_FACTOR, STABLE = 10, 0.05  # γ* may change so much under so much higher a penalty
 STATUSES = {  # any other exit has stalled
     "Solve_Succeeded": Status.CONVERGED,
     "Solved_To_Acceptable_Level": Status.ACCEPTABLE,
@@ -105,23 +106,29 @@ def solve_from(problem: Problem, start: Net, every_sample: bool = False) -> Solu
     return _solve_epigraph(problem, start, every_sample)[0]
 
 
-def solve_exact(problem: Problem, start: Net) -> Solution:
-    """Solve (8) in elastic form: x_N - x̄ lies between ∓slack, and the slack is priced out.
+def _solve_elastic(problem: Problem, start: Net, penalty: float) -> Solution:
+    """x_N - x̄ lies between ∓slack, and the slack has a price. `gamma_star` is D·‖μ‖∞."""
+    elastic = replace(problem, terminal="absolute", loss_weight=penalty)
+    solution, result = _solve_epigraph(elastic, start, every_sample=False)
+    above, below = result.multipliers[: 2 * problem.targets.size].reshape(2, -1)
+    return replace(solution, gamma_star=problem.samples * np.abs(above - below).max())
 
-    At zero slack that is a KKT point of (8) with the same multipliers. Plain equalities would
-    not do, since IPOPT refuses more of them than there are weights, however many are redundant.
+
+def solve_exact(problem: Problem, start: Net) -> Solution:
+    """Solve (8) in elastic form. At zero slack that is a KKT point of (8), with its multipliers.
+
+    Plain equalities would not do, since IPOPT refuses more of them than there are weights, however
+    many are redundant.
     """
     for penalty in problem.cost.q * np.array(PENALTIES):
-        elastic = replace(problem, terminal="absolute", loss_weight=penalty)
-        solution, result = _solve_epigraph(elastic, start, every_sample=False)
-        residual = problem.residual(solution.net)
-        if residual <= TOLERANCE:
-            above, below = result.multipliers[: 2 * problem.targets.size].reshape(2, -1)
-            largest = np.abs(above - below).max()
-            if largest > 0.99 * penalty:  # slack is left, so only a price bounds the multiplier
-                note = f"x_N = x̄ holds only to {residual:.1g}, and gamma_star is for that residual"
-                solution = replace(solution, message=solution.message or note)
-            return replace(solution, gamma_star=problem.samples * largest)
+        solution = _solve_elastic(problem, start, penalty)
+        if (residual := problem.residual(solution.net)) <= TOLERANCE:
+            dearer = _solve_elastic(problem, solution.net, CHECKING_FACTOR * penalty)
+            if isclose(solution.gamma_star, dearer.gamma_star, rel_tol=STABLE):
+                return solution
+            note = "gamma_star is left out, since the multipliers move with the penalty"
+            message = "; ".join(filter(None, [solution.message, note]))
+            return replace(solution, gamma_star=nan, message=message)
     if problem.residual(start) <= TOLERANCE:
         return Solution(start, Status.STALLED, message="IPOPT did not stay feasible")
     return infeasible(solution.net, residual)
