@@ -65,7 +65,7 @@ def test_reference_values(case):
     }
     if "K" in case:
         drawn = Draws(case["M"], *([np.array([layer]) for layer in case[key]] for key in "KT"))
-        for name in SAMPLERS:
+        for name in SAMPLERS[:3]:
             found[f"f_{name}"] = paths.sampled_outputs(
                 net, paths.sampled_weights(net, drawn, name)
             )[0]
@@ -230,3 +230,34 @@ def test_selection_breaks_ties_by_depth_and_then_order():
 def test_bad_input_is_refused(call, cause):
     with pytest.raises(DepthboundError, match=cause):
         call(paths.residual(*random_net(0)))
+
+
+def test_remark_twos_sampler_meets_its_bound_where_v_gives_none():
+    # The counterexample to Theorem 2: every w has V = 0, and V* = 0 with a reference of its own.
+    nets = [paths.feed_forward([[[w]]], [[1.0]]) for w in (0.3, 1)]
+    reference = paths.shared_reference(nets)
+    star = 10 ** paths.variation(nets[0], reference).log10_variation_star
+    drawn = paths.draw(nets[0], 50, 4000, np.random.default_rng(0), reference)
+    outputs = paths.sampled_outputs(nets[0], paths.sampled_weights(nets[0], drawn, "reference"))
+    assert star == pytest.approx(sqrt(0.3 * 0.7))
+    assert np.sqrt(np.mean((outputs - 0.3) ** 2)) == pytest.approx(star / sqrt(50), rel=0.05)
+    assert set(np.round(50 * outputs[:, 0], 9)) <= set(range(51))  # one finite cover for every w
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_a_sampled_net_is_sparse_and_tends_to_the_net(sampler):
+    net = paths.residual(*random_net(3, scale=0.3))
+    few, many = (paths.sampled_net(net, count, sampler) for count in (5, 10**14))
+    assert [matrix.shape for matrix in few] == [weights.shape for weights in net.doubled]
+    assert max(matrix.nnz for matrix in few) <= 5
+    np.testing.assert_allclose(paths.sampled_outputs(net, many), net.values[0], atol=1e-4)
+
+
+@given(st.integers(0, 999), st.integers(1, 8))
+def test_the_winners_are_those_of_a_scan_over_the_constant(seed, count):
+    errors, logs = np.random.default_rng(seed).uniform([[0], [0]], [[1], [6]], (2, count))
+    ranges = paths.winners(errors, logs)
+    for constant in np.linspace(-12, 4, 200):
+        low, high = ranges[int(np.argmin(errors + 10 ** (constant + logs)))]
+        assert low <= constant <= high
+    assert paths.winners(errors, logs + 5000).keys() == ranges.keys()

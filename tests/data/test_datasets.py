@@ -24,6 +24,17 @@ def test_the_printed_spiral_and_the_classic_one():
     np.testing.assert_allclose(classic[[0, 96, 97]], [[0, 2], [0, 0.5 / 3.25], [0, -2]], atol=1e-15)
 
 
+@pytest.mark.parametrize("dataset", ["spiral", "spiral_printed"])
+def test_a_radius_scales_the_training_and_the_test_points(dataset):
+    usual, scaled = (Case(dataset, turns=3, radius=radius) for radius in (0, 1.5))
+    factor = 1.5 / np.linalg.norm(training_samples(usual, {}).inputs, axis=1).max()
+    for samples_of in (training_samples, held_out_samples):
+        np.testing.assert_allclose(
+            samples_of(scaled, {}).inputs, factor * samples_of(usual, {}).inputs, atol=1e-14
+        )
+    assert data_id(usual, {}) != data_id(scaled, {})
+
+
 def test_noise_comes_from_the_seed_and_odd_sizes_favour_class_one():
     clean, noisy = (
         training_samples(Case(samples=7, noise=noise, seed=5), {}) for noise in (0, 0.2)

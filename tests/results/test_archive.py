@@ -8,8 +8,9 @@ import xarray as xr
 from harness import NO_FIGURES, archive_of
 
 import depthbound
-from depthbound import DepthboundError, cube, select, to_frame, trajectory
+from depthbound import DepthboundError, cube, paths, select, to_frame, trajectory
 from depthbound.results import schema
+from depthbound.results.archived import ArchivedCase
 from depthbound.results.read import config_of
 
 SWEEP = [
@@ -74,14 +75,33 @@ def test_an_infeasible_case_has_no_certificate(study):
     assert exact.loc["converged", ["gamma_star", "bound_certified_linf"]].notna().all()
 
 
-def test_the_lowest_score_on_each_data_set_is_selected(study):
-    frame = to_frame(study)
-    np.testing.assert_allclose(
-        10 ** frame["log10_score"], frame["squared_error"] + 10 ** frame["log10_risk_rate"]
+def test_selection_picks_a_net_that_has_learnt_unless_a_constant_is_set(tmp_path):
+    sweep = {"samples": 30, "depth": [1, 4, 5], "r": [1e-3, 1e-2]}
+    free, fixed = (
+        to_frame(archive_of(tmp_path, sweep=sweep, paths={"max_cases": 0, **own}))
+        for own in ({}, {"constant": 10})
     )
-    assert set(frame.index[frame["selected"] == 1]) == set(
-        frame.groupby("data_id")["log10_score"].idxmin()
+    assert free.query("selected == 1")["test_accuracy"].item() > 0.95
+    assert free.query("selected == 1")["selection_score"].item() == free["selection_score"].max()
+    scores = fixed["squared_error"] + 10 * 10 ** fixed["log10_risk_rate"]
+    np.testing.assert_allclose(10 ** fixed["log10_score"], scores)
+    assert fixed["selected"].idxmax() == scores.idxmin()
+    assert (
+        fixed["log10_constant_from"][scores.idxmin()]
+        < 1
+        < fixed["log10_constant_to"][scores.idxmin()]
     )
+
+
+def test_nets_of_one_shape_on_the_same_data_share_the_reference_of_v_star(tmp_path):
+    archive = archive_of(tmp_path, sweep={"samples": 10, "depth": 4, "r": [1e-3, 1]}, **NO_FIGURES)
+    cases = [ArchivedCase(archive, key) for key in archive["case"]]
+    nets = [paths.residual(case.net, case.samples.inputs) for case in cases]
+    shared = [
+        paths.variation(net, paths.shared_reference(nets)).log10_variation_star for net in nets
+    ]
+    assert archive["log10_variation_star"].values == pytest.approx(shared)
+    assert shared[1] > paths.variation(nets[1]).log10_variation_star
 
 
 def test_sampled_cases_are_spread_over_the_depths(study):

@@ -17,19 +17,24 @@ def _two_arms(samples: int, arm: Callable[[int], np.ndarray]) -> Samples:
 
 
 class Spiral(NamedTuple):
-    """Points at radius (offset + j)/4 and angle j."""
+    """Points at radius (offset + j)/4 and angle j, or scaled to end at a given radius."""
 
     offset: float
     angles: Callable[[float, int], np.ndarray]  # n angles up to a last one
 
-    def _arm(self, j: np.ndarray) -> np.ndarray:
-        return (self.offset + j[:, None]) / 4 * np.column_stack([np.cos(j), np.sin(j)])
+    def _arm(self, j: np.ndarray, turns: float, radius: float) -> np.ndarray:
+        divisor = (self.offset + 2 * np.pi * turns) / radius if radius else 4
+        return (self.offset + j[:, None]) / divisor * np.column_stack([np.cos(j), np.sin(j)])
 
-    def evenly(self, samples: int, turns: float) -> Samples:
-        return _two_arms(samples, lambda n: self._arm(self.angles(2 * np.pi * turns, n)))
+    def evenly(self, samples: int, turns: float, radius: float = 0) -> Samples:
+        last = 2 * np.pi * turns
+        return _two_arms(samples, lambda n: self._arm(self.angles(last, n), turns, radius))
 
-    def randomly(self, turns: float, random: np.random.Generator) -> Samples:
-        return _two_arms(TEST_SAMPLES, lambda n: self._arm(random.uniform(0, 2 * np.pi * turns, n)))
+    def randomly(self, turns: float, radius: float, random: np.random.Generator) -> Samples:
+        last = 2 * np.pi * turns
+        return _two_arms(
+            TEST_SAMPLES, lambda n: self._arm(random.uniform(0, last, n), turns, radius)
+        )
 
 
 GENERATED = {

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from dataclasses import replace
 from itertools import islice, zip_longest
-from math import ceil
+from math import ceil, log10
 from typing import Any
 
 import numpy as np
 
 from depthbound.analysis.paths import covers, embedding, norms, samplers
 from depthbound.analysis.paths.samplers import SAMPLERS, STATISTICS
+from depthbound.model.problem import Problem
 from depthbound.results import schema
 from depthbound.results.columns import Columns
+from depthbound.results.penalised import select_among
 from depthbound.results.record import Record
+from depthbound.study.case import Case
 from depthbound.study.posing import data_id, posed, training_samples
 from depthbound.study.study import Study
 
@@ -21,13 +24,16 @@ SAMPLED_INPUTS = 1000  # at most, on which a sampled net's error and its bound a
 SAMPLED_WEIGHTS = 2000  # above which a net takes so long to sample that it must be asked for
 
 
-def _measure(study: Study, record: Record) -> dict[str, Any]:
-    settings = study.config.paths
-    problem = posed(record.case, study.tables).problem
-    rows = slice(None, None, ceil(problem.samples / WIDE_INPUTS) if record.case.is_learned else 1)
-    problem = replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
+def _measured_problem(study: Study, case: Case) -> Problem:
+    problem = posed(case, study.tables).problem
+    rows = slice(None, None, ceil(problem.samples / WIDE_INPUTS) if case.is_learned else 1)
+    return replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
+
+
+def _measure(study: Study, record: Record, reference: list[np.ndarray] | None) -> dict[str, Any]:
+    settings, problem = study.config.paths, _measured_problem(study, record.case)
     net = embedding.residual(record.net, problem.inputs)
-    variation = norms.variation(net)
+    variation = norms.variation(net, reference)
     covering = covers.covering(
         net, variation.log10_variation, settings.paths, settings.epsilon, record.case.samples
     )
@@ -35,10 +41,18 @@ def _measure(study: Study, record: Record) -> dict[str, Any]:
         squared_error = np.mean((net.values[0][0] - problem.targets[:, 0]) ** 2)
     else:
         squared_error = np.mean(problem.final_errors(record.net) ** 2)
-    score = covers.log10_score(squared_error, covering.log10_risk_rate)
-    results = variation._asdict() | covering._asdict()
-    results |= covers.Selection(squared_error, score)._asdict()
+    log10_penalty = covering.log10_risk_rate + log10(settings.constant or 1)
+    selection = covers.Selection(squared_error, covers.log10_score(squared_error, log10_penalty))
+    results = variation._asdict() | covering._asdict() | selection._asdict()
     return {name: results[name] for name in schema.PATHS}
+
+
+def _reference(study: Study, alike: list[Record]) -> list[np.ndarray] | None:
+    """V*'s cover holds only for nets that share their reference."""
+    if len(alike) == 1:
+        return None
+    inputs = _measured_problem(study, alike[0].case).inputs
+    return norms.shared_reference(embedding.residual(record.net, inputs) for record in alike)
 
 
 def _spread_over_depths(records: list[Record], count: int) -> list[Record]:
@@ -88,14 +102,19 @@ def _sample(study: Study, records: list[Record]) -> dict[str, Any]:
 
 
 def measure_paths(study: Study, records: list[Record]) -> Columns:
-    columns, rivals = Columns(len(records)), defaultdict(list)
+    columns = Columns(len(records))
+    by_data: dict[str, dict[int, Record]] = defaultdict(dict)
     for index, record in enumerate(records):
         if not record.failed:
-            columns.put(index, _measure(study, record))
-            rivals[data_id(record.case, study.tables)].append(index)
-    for indexes in rivals.values():
-        depths = [records[index].case.depth for index in indexes]
-        winner = covers.select_penalised(columns.root["log10_score"][indexes].tolist(), depths)
-        columns.root["selected"][indexes[winner]] = 1
+            by_data[data_id(record.case, study.tables)][index] = record
+    for rivals in by_data.values():
+        by_shape = defaultdict(list)
+        for index, record in rivals.items():
+            by_shape[record.case.architecture].append(index)
+        for alike in by_shape.values():
+            reference = _reference(study, [rivals[index] for index in alike])
+            for index in alike:
+                columns.put(index, _measure(study, rivals[index], reference))
+        select_among(study, rivals, columns.root)
     columns.sampling = _sample(study, records)
     return columns

@@ -90,6 +90,16 @@ class Case(NamedTuple):
             pooled=False,
         ),
     ] = 1.0
+    radius: Annotated[
+        float,
+        Axis(
+            real(ge=0, le=1000),
+            "outer radius of the spiral",
+            "The radius at which those arms end. By default, or at 0, it grows with the turns.",
+            of_data=True,
+            pooled=False,
+        ),
+    ] = 0.0
     seed: Annotated[
         int,
         Axis(

@@ -28,6 +28,7 @@ SPIRALS = ("spiral", "spiral_printed", "lang_witbrock")
 ARCHIVED = "archived"  # the context in which the config of an archive is read
 
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+_TaskAxis = Literal[*(name for name in AXES if name != "depth")]
 _Column = Annotated[str, Field(min_length=1)]
 _Cell = Annotated[str, BeforeValidator(lambda cell: "null" if cell is None else str(cell))]
 
@@ -112,6 +113,8 @@ class PathsConfig(_Selection):
     """Sampled nets for each sampler and M."""
     seed: whole(0, 2**32 - 1) = 0
     """Seeds the draws."""
+    constant: Positive | None = None
+    """The factor of the selection's penalty. By default held-out rows choose among all factors."""
     max_cases: whole(0, 10_000) = 12
     """The most cases to sample. They are spread over the depths."""
 
@@ -134,6 +137,10 @@ class FiguresConfig(_Selection):
     """The most cases to draw, at up to five figures each. Those that prove an answer come first."""
     heat_maps: Annotated[list[HeatMapConfig], _OneOrMany] | None = None
     """By default one, over the two axes that span the largest grid."""
+    least_depth: (
+        list[Annotated[list[_TaskAxis], Field(min_length=1, max_length=2), _OneOrMany]] | None
+    ) = None
+    """One or two axes for each figure of the least depth, such as `[[turns, width], noise]`."""
 
 
 class RayConfig(Section):

@@ -18,7 +18,7 @@ from depthbound.study.defaults import Dimensions
 Tables = Mapping[tuple[str, str], Dataset]  # by name and head
 
 # Independent random streams of one seed. The training noise uses the bare seed.
-_SUBSAMPLE, _TEST, _FOLDS, _FOLD_NOISE = 1, 2, 3, 4
+_SUBSAMPLE, _TEST, _FOLDS, _FOLD_NOISE, _FRESH = 1, 2, 3, 4, 5
 
 
 class Posed(NamedTuple):
@@ -42,7 +42,8 @@ def seed_changes_data(case: Case, tables: Tables) -> bool:
 def data_id(case: Case, tables: Tables) -> str:
     """Equal for cases with identical training data."""
     seed = case.seed if seed_changes_data(case, tables) else None
-    return "d" + digest([case.table or case.dataset, case.samples, case.noise, case.turns, seed])
+    data = [case.table or case.dataset, case.samples, case.noise, case.turns, seed]
+    return "d" + digest(data + [case.radius] * bool(case.radius))
 
 
 def _with_noise(samples: Samples, noise: float, random: np.random.Generator) -> Samples:
@@ -65,7 +66,7 @@ def training_samples(case: Case, tables: Tables) -> Samples:
         dataset = tables[case.dataset, case.head]
         samples = dataset.samples(_training_rows(case, dataset))
     elif case.dataset in spirals.GENERATED:
-        samples = spirals.GENERATED[case.dataset].evenly(case.samples, case.turns)
+        samples = spirals.GENERATED[case.dataset].evenly(case.samples, case.turns, case.radius)
     else:
         every = spirals.lang_witbrock()
         samples = every.take(_subsample(case, every.labels))
@@ -80,9 +81,18 @@ def held_out_samples(case: Case, tables: Tables) -> Samples | None:
     if dataset and dataset.is_test.any():
         samples = dataset.samples(np.flatnonzero(dataset.is_test))
     elif case.dataset in spirals.GENERATED:
-        samples = spirals.GENERATED[case.dataset].randomly(case.turns, random)
+        samples = spirals.GENERATED[case.dataset].randomly(case.turns, case.radius, random)
     else:
         return None
+    return _with_noise(samples, case.noise, random)
+
+
+def fresh_samples(case: Case) -> Samples | None:
+    """Points to choose by, which are no test points. Only a generated spiral has more to give."""
+    if case.dataset not in spirals.GENERATED:
+        return None
+    random = np.random.default_rng([case.seed, _FRESH])
+    samples = spirals.GENERATED[case.dataset].randomly(case.turns, case.radius, random)
     return _with_noise(samples, case.noise, random)
 
 

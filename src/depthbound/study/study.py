@@ -83,7 +83,7 @@ def expand(grid: Grid, tables: Tables) -> Iterator[Case]:
             axes = grid.given | {"dataset": [name], "head": [head]}
             data = dimensions(name, head, tables)
             if data.rows:
-                axes.pop("turns", None)
+                axes = {axis: own for axis, own in axes.items() if axis not in ("turns", "radius")}
             if dataset := tables.get((name, head)):
                 axes["table"] = [dataset.digest]
                 if dataset.is_learned:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import comb, inf, log, log1p, log10, pi, prod
+from math import comb, inf, log, log1p, log10, nan, pi, prod
 from numbers import Integral
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from depthbound import limits
 from depthbound.analysis.paths.embedding import PathNet
@@ -38,8 +39,17 @@ class Selection(NamedTuple):
     squared_error: Annotated[
         float, "mean squared error of output coordinate 0, or the mean e² of cross_entropy"
     ]
-    log10_score: Annotated[float, "log10 of the selection score, squared_error plus the penalty"]
-    selected: Annotated[int, "1 for the lowest score among the cases with this data_id, else 0"] = 0
+    log10_score: Annotated[
+        float, "log10 of squared_error plus the penalty times paths.constant, or 1"
+    ]
+    log10_constant_from: Annotated[
+        float, "log10 of the least constant at which it wins on its data"
+    ] = nan
+    log10_constant_to: Annotated[float, "log10 of the greatest, or NaN if it never wins"] = nan
+    selection_score: Annotated[
+        float, "such a winner's score on held-out rows, or else on training rows"
+    ] = nan
+    selected: Annotated[int, "1 for the selected case among those with this data_id, else 0"] = 0
 
 
 def checked_paths(paths: int) -> int:
@@ -111,3 +121,20 @@ def log10_score(mean_squared_error: float, log10_risk_rate: float) -> float:
 def select_penalised(log10_scores: Sequence[float], depths: Sequence[int]) -> int:
     """The index of the lowest score. Ties go to the smaller depth, then to the earlier net."""
     return min(range(len(depths)), key=lambda i: (log10_scores[i], depths[i]))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def winners(errors: ArrayLike, log10_penalties: ArrayLike) -> dict[int, tuple[float, float]]:
+    """The nets with the lowest error + c·penalty for some c > 0, and the range of log10 c for each.
+
+    They lie on the lower convex hull, which is walked in logarithms since penalties overflow.
+    """
+    errors, logs = np.asarray(errors, float), np.asarray(log10_penalties, float)
+    found, current, low = {}, int(np.lexsort([logs, errors])[0]), -inf
+    while len(simpler := np.flatnonzero(logs < logs[current])):
+        savings = logs[current] + np.log10(-np.expm1((logs[simpler] - logs[current]) * log(10)))
+        crossings = np.log10(np.maximum(errors[simpler] - errors[current], 0)) - savings
+        first = np.lexsort([logs[simpler], crossings])[0]
+        found[current] = low, float(crossings[first])
+        current, low = int(simpler[first]), float(crossings[first])
+    return found | {current: (low, inf)}

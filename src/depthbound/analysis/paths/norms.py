@@ -1,6 +1,6 @@
 """Path norms and average path variations. All sums over paths run in logarithms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import log
 from typing import Annotated, NamedTuple
 
@@ -34,7 +34,7 @@ class Variation(NamedTuple):
     log10_variation_worst: Annotated[float, "log10 of a bound on V for all inputs of that size"]
     log10_remark1: Annotated[float, "log10 of Remark 1's bound on V"]
     log10_variation_star: Annotated[
-        float, "log10 of V*, with each layer's largest row sum as reference"
+        float, "log10 of V*, with one reference for all nets of its shape and data"
     ]
     log10_terms: np.ndarray  # V is their mean
     log10_prefix: Annotated[ByLayer, "log10 of the entry sum of |S_1|...|S_l|, for l = layer + 1"]
@@ -45,7 +45,18 @@ def row_sums(net: PathNet) -> list[np.ndarray]:
     return [weights.sum(axis=1) for weights in net.doubled]
 
 
-def _references(
+def shared_reference(nets: Iterable[PathNet]) -> list[np.ndarray]:
+    """One reference for nets of one shape: in each layer, the largest row sum of any of them."""
+    shapes, peaks = set(), []
+    for sums in map(row_sums, nets):
+        shapes.add(tuple(map(len, sums)))
+        peaks.append([own.max() for own in sums])
+    if len(shapes) != 1:
+        raise DepthboundError("a reference needs one or more nets, all of the same shape")
+    return list(map(np.full, shapes.pop(), np.max(peaks, axis=0)))
+
+
+def references(
     sums: list[np.ndarray], reference: Sequence[np.ndarray] | None
 ) -> Sequence[np.ndarray]:
     if reference is None:
@@ -110,7 +121,7 @@ def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Va
     log_a, log_p, log_product = np.zeros(1), np.zeros((2, 1)), 0.0
     terms, prefixes = [], []
     for weights, logs, own, given, values, log_bound in zip(
-        net.doubled, log_weights, sums, _references(sums, reference), net.values[1:], log_bounds
+        net.doubled, log_weights, sums, references(sums, reference), net.values[1:], log_bounds
     ):
         totals = np.array([own, given])
         divisors = np.where(totals > 0, totals, 1)

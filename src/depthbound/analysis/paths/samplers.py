@@ -1,14 +1,19 @@
 """Sparse nets from M random paths. Only counts are drawn, so the cost does not depend on M."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from depthbound.analysis.paths.covers import checked_paths
 from depthbound.analysis.paths.embedding import PathNet
+from depthbound.analysis.paths.norms import references, row_sums, shared_reference
 from depthbound.errors import DepthboundError
 
-SAMPLERS = ("plain", "truncated", "rounded")
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+SAMPLERS = ("plain", "truncated", "rounded", "reference")
 STATISTICS = ("mean", "q50", "q90", "q99")
 
 _DRAW_ENTRIES = 2_000_000  # counts held at a time
@@ -21,40 +26,73 @@ class Draws(NamedTuple):
     paths: int
     counts: list[np.ndarray]  # K_jk: the paths from unit j to unit k
     tosses: list[np.ndarray]  # T_j ~ Binomial(M, v_j - floor(v_j))
+    reference: Sequence[np.ndarray] | None = None  # the row sums u_j that they were drawn with
 
 
-def draw(net: PathNet, paths: int, draws: int, random: np.random.Generator) -> Draws:
-    paths = checked_paths(paths)
+def draw(
+    net: PathNet,
+    paths: int,
+    draws: int,
+    random: np.random.Generator,
+    reference: Sequence[np.ndarray] | None = None,
+) -> Draws:
+    """With a `reference`, a share 1 - v_j/u_j of the paths ends at a null unit, as in Remark 2."""
+    paths, own = checked_paths(paths), row_sums(net)
+    totals = own if reference is None else references(own, reference)
     arriving, counts, tosses = np.full((draws, 1), paths), [], []
-    for weights in net.doubled:
-        sums = weights.sum(axis=1)
-        shares = weights / np.where(sums > 0, sums, 1)[:, None]
+    for weights, sums, total in zip(net.doubled, own, totals):
+        shares = np.column_stack([weights, np.maximum(total - sums, 0)])
+        shares /= np.where(total > 0, np.maximum(total, sums), 1)[:, None]
         # NumPy gives its rounding remainder to the last entry, which must not be a zero.
         order = np.argsort(shares, axis=1, kind="stable")
-        drawn = random.multinomial(arriving * (sums > 0), np.take_along_axis(shares, order, axis=1))
-        counts.append(np.take_along_axis(drawn, np.argsort(order, axis=1)[None], axis=2))
+        drawn = random.multinomial(
+            arriving * (total > 0), np.take_along_axis(shares, order, axis=1)
+        )
+        counts.append(np.take_along_axis(drawn, np.argsort(order, axis=1)[None, :, :-1], axis=2))
         tosses.append(random.binomial(paths, sums % 1, arriving.shape))
         arriving = counts[-1].sum(axis=1)
-    return Draws(paths, counts, tosses)
+    return Draws(paths, counts, tosses, reference)
 
 
 def sampled_weights(net: PathNet, draws: Draws, sampler: str) -> list[np.ndarray]:
     """The sampled W_1 to W_L, each shaped (draws, rows, columns)."""
     if sampler not in SAMPLERS:
         raise DepthboundError(f"sampler {sampler!r} should be one of {list(SAMPLERS)}")
-    sampled = []
-    for weights, counts, tosses in zip(net.doubled, draws.counts, draws.tosses):
-        sums = weights.sum(axis=1)
+    if (sampler == "reference") != (draws.reference is not None):
+        raise DepthboundError("the sampler 'reference', and no other, takes draws with a reference")
+    sampled, arriving = [], np.array([[draws.paths]])
+    for sums, counts, tosses in zip(draws.reference or row_sums(net), draws.counts, draws.tosses):
         if sampler == "rounded":
             up, down = np.maximum(tosses - 1, 0), np.maximum(draws.paths - tosses - 1, 0)
             sums = (np.ceil(sums) * up + np.floor(sums) * down) / draws.paths
-        kept = counts if sampler == "plain" else np.maximum(counts - 1, 0)
-        sampled.append(kept * (sums / np.maximum(counts.sum(axis=2), 1))[:, :, None])
+        kept = np.maximum(counts - 1, 0) if sampler in ("truncated", "rounded") else counts
+        sampled.append(kept * (sums / np.maximum(arriving, 1))[:, :, None])
+        arriving = counts.sum(axis=1)
     return sampled
 
 
-def sampled_outputs(net: PathNet, weights: list[np.ndarray]) -> np.ndarray:
-    """The sampled nets' outputs, shaped (draws, n)."""
+def sampled_net(
+    net: PathNet,
+    paths: int,
+    sampler: str = "plain",
+    seed: int = 0,
+    reference: Sequence[np.ndarray] | None = None,
+) -> list["csr_array"]:
+    """One sampled net's W_1 to W_L, with at most `paths` entries each.
+
+    The sampler `reference` takes the net's own largest row sums, unless it is given others.
+    """
+    from scipy.sparse import csr_array
+
+    if sampler == "reference" and reference is None:
+        reference = shared_reference([net])
+    drawn = draw(net, paths, 1, np.random.default_rng(seed), reference)
+    return [csr_array(matrix[0]) for matrix in sampled_weights(net, drawn, sampler)]
+
+
+def sampled_outputs(net: PathNet, weights: Sequence[Any]) -> np.ndarray:
+    """The outputs of `sampled_weights` or of a `sampled_net`, shaped (draws, n)."""
+    weights = [each if isinstance(each, np.ndarray) else each.toarray()[None] for each in weights]
     step = max(1, _CACHE_ENTRIES // (max(net.widths) * net.inputs.shape[1]))
     # A copy negates its result; that sign moves into the columns that read it.
     signed = [matrix * np.repeat([1, -1], matrix.shape[2] // 2) for matrix in weights]
@@ -76,10 +114,13 @@ def sampling_errors(net: PathNet, paths: int, draws: int = 200, seed: int = 0) -
         raise DepthboundError(f"draws should be at least 1, not {draws!r}")
     exact, random = net.values[0][0], np.random.default_rng([seed, checked_paths(paths)])
     step = max(1, _DRAW_ENTRIES // sum(weights.size for weights in net.doubled))
-    errors = np.empty((len(SAMPLERS), draws))
+    errors, reference = np.empty((len(SAMPLERS), draws)), shared_reference([net])
     for first in range(0, draws, step):
-        drawn = draw(net, paths, min(step, draws - first), random)
+        own, starred = (
+            draw(net, paths, min(step, draws - first), random, each) for each in (None, reference)
+        )
         for row, sampler in enumerate(SAMPLERS):
+            drawn = starred if sampler == "reference" else own
             gaps = sampled_outputs(net, sampled_weights(net, drawn, sampler)) - exact
             scale = np.maximum(np.abs(gaps).max(axis=1), 1)  # a deep net's squares would overflow
             errors[row, first : first + step] = scale * np.sqrt(

@@ -53,7 +53,7 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
         for index, sampler in enumerate(case["sampler"].values):
             mean, median, _, rare = np.log10(case["error"].sel(sampler=sampler).values.T)
             axes.plot(
-                paths, mean, label=f"{sampler} sampler", markersize=7 - 2 * index, **look(index)
+                paths, mean, label=f"{sampler} sampler", markersize=7 - 1.5 * index, **look(index)
             )
             axes.fill_between(
                 paths, median, rare, color=look(index)["color"], alpha=0.15, linewidth=0
@@ -88,8 +88,7 @@ def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sket
         titled = [(setting(by_id.loc[case["sampled_case"].item()], AXES), case) for case in cases]
         caption = (
             "Mean error of sampled nets against the number of paths, with a band from the median "
-            "to the 99% "
-            "quantile. The bound is a guarantee for the plain sampler only; the other two have "
-            "none."
+            "to the 99% quantile. The bound is the plain sampler's guarantee. The reference "
+            "sampler has its own, with V*, and the other two have none."
         )
         yield Sketch("sampling_error", caption, partial(_sampling, titled))
