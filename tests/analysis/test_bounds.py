@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from depthbound.analysis.envelope import fit_envelope
 from depthbound.analysis.metrics import PAPER_METRICS, SAMPLE_METRICS, Metric
-from depthbound.analysis.needed import depth_floor
+from depthbound.analysis.needed import accuracy_floor, risk_floor
 from depthbound.analysis.summary import summarise
 from depthbound.analysis.turnpike import turnpike_of
 from depthbound.data.samples import Samples
@@ -155,7 +155,12 @@ def test_floor_witness_and_the_bound_in_the_worst_metric_come_in_that_order(draw
     _, bounds = bounds_of(drawn, StageCost(), epsilon)
     assert bounds.risk == 0  # so there is a witness, and no NaN below
     assert bounds.depth_floor <= bounds.depth_witness <= bounds.bound_transfer["worst"]
-    assert bounds.depth_accurate <= bounds.depth_witness <= drawn[0].depth
+    assert (
+        bounds.depth_floor_accurate
+        <= bounds.depth_accurate
+        <= bounds.depth_witness
+        <= drawn[0].depth
+    )
 
 
 @given(nets())
@@ -194,4 +199,34 @@ def test_at_the_certified_depth_the_padded_net_costs_as_much_as_staying_outside(
     ],
 )
 def test_the_floor(errors, shape, floor):
-    assert depth_floor(np.array([errors], float), Architecture(1, 2, **shape)) == floor
+    assert risk_floor(np.array([errors], float), Architecture(1, 2, **shape)) == floor
+
+
+@pytest.mark.parametrize("activation", ["tanh", "arctan"])
+def test_the_linear_program_agrees_with_a_brute_force_search_for_one_layer(activation):
+    shape, random, floors = (
+        Architecture(1, 1, activation, step_size=0.7),
+        np.random.default_rng(0),
+        [],
+    )
+    # Where the layer all but cancels x, tiny regions of (a, b) give further patterns of signs.
+    coarse, fine = np.sinh(np.mgrid[-6:6:0.05, -6:6:0.05]), np.mgrid[-3:-1:0.004, -0.4:0.4:0.001]
+    a, b = np.hstack([grid.reshape(2, -1) for grid in (coarse, fine)])[:, :, None]
+    for _ in range(30):
+        inputs = random.choice(np.linspace(-0.6, 0.6, 7), 5, replace=False) + random.normal(
+            0, 0.02, 5
+        )
+        labels = np.array([0, 1, *random.integers(2, size=3)])
+        outputs = inputs + 0.7 * ACTIVATIONS[activation].value(np, a * inputs + b)
+        exists = ((outputs < 0) == labels).all(axis=1).any()
+        floors.append(accuracy_floor(inputs[:, None], labels, TWO_CLASSES, shape, np.nan))
+        assert (floors[-1] == 1) == exists
+    assert set(floors) == {1, 2}
+
+
+def test_the_printed_spiral_needs_exactly_two_layers():
+    posed = problem(dataset="spiral_printed", depth=2, terminal="margin")
+    drawn = solve(posed).net, posed.inputs, posed.targets, np.repeat([0, 1], 50)
+    bounds = bounds_of(drawn, posed.cost, 1)[1]
+    assert risk_floor(posed.inputs - posed.targets, posed.architecture) == 1
+    assert bounds.depth_floor == bounds.depth_floor_accurate == bounds.depth_witness == 2

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from depthbound.analysis.metrics import Metric
-from depthbound.analysis.needed import depth_floor, first_layer
+from depthbound.analysis.needed import accuracy_floor, first_layer, risk_floor
 from depthbound.analysis.quantities import ByLayer
 from depthbound.analysis.turnpike import Turnpike, turnpike_of
 from depthbound.data.samples import Samples
@@ -29,6 +29,7 @@ class DepthBounds(Turnpike):
     score: Annotated[float, "training score: the accuracy, or R² for real values"]
     test_score: Annotated[float, "test score"]
     depth_floor: Annotated[int, "no shallower net has zero risk"]
+    depth_floor_accurate: Annotated[float, "no shallower net classifies every sample"]
     depth_witness: Annotated[float, "first layer with zero risk"]
     depth_accurate: Annotated[float, "first layer with the wanted training accuracy"]
     test_accuracy_cropped: Annotated[float, "test accuracy of the net cropped at depth_accurate"]
@@ -57,6 +58,9 @@ def summarise(
     has_classes = isinstance(task, Classification)
     accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
     accurate = first_layer(accuracies >= wanted_accuracy)
+    shape, floor = net.architecture, nan
+    if isinstance(task, Classification):  # zero risk implies that every class is right
+        floor = accuracy_floor(problem.inputs, labels, task, shape, first_layer(accuracies == 1))
     trajectory = problem.trajectory(net, outputs)
     risks = risk(trajectory.errors)
     return DepthBounds(
@@ -67,7 +71,8 @@ def summarise(
         test_accuracy=float(test_accuracies[-1]),
         score=float(scores[-1]),
         test_score=float(test_scores[-1]),
-        depth_floor=depth_floor(trajectory.errors[0], net.architecture),
+        depth_floor=int(np.fmax(risk_floor(trajectory.errors[0], shape), floor)),
+        depth_floor_accurate=floor,
         depth_witness=first_layer(risks == 0),
         depth_accurate=accurate,
         test_accuracy_cropped=nan if isnan(accurate) else float(test_accuracies[int(accurate)]),
