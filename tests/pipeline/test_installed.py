@@ -70,7 +70,7 @@ def test_a_read_only_wheel_runs_a_study_in_an_empty_folder(from_wheel, project):
         ]
     project.program = [from_wheel]
     project.call("init")
-    assert "needs at least 2 layers" in project.call("run")
+    assert "needs exactly 2 layers" in project.call("run")
     assert (project.folder / "results/study/report.html").exists()
     assert {path: path.stat().st_mtime_ns for path in environment.rglob("*")} == before
 
@@ -94,4 +94,4 @@ def test_installing_from_a_git_url(sources, project, tmp_path):
     project.program = [install(tmp_path / "environment", f"git+file://{sources}")]
     project.call("init", "--slurm")
     assert "cpus_per_task" in (project.folder / "slurm/config.yaml").read_text()
-    assert "5 of 5 cases to solve" in project.call("run", "--dry-run")
+    assert "10 of 10 cases to solve" in project.call("run", "--dry-run")

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from harness import archive_of, study
+from harness import NO_FIGURES, archive_of, study
 
 from depthbound import to_frame
 from depthbound.report import markup, page
@@ -125,13 +125,15 @@ def test_every_kind_of_figure_is_drawn(hostile):
     assert {
         "bounds_by_samples",
         "turnpike",
+        "least_depth_samples",
+        "bounds_by_epsilon",
         "accuracy_by_depth",
         "heat_map_1_dataset_depth",
         "complexity_by_depth",
         "sampling_error",
     } <= set(names)
     assert "how many seeds reached" in names["bounds_by_samples"]
-    assert len(sketches(hostile[0])) == len(names) == 11
+    assert len(sketches(hostile[0])) == len(names) == 13
 
 
 def test_a_single_case_and_a_wholly_failed_study_still_get_a_report(tmp_path):
@@ -152,16 +154,45 @@ def test_the_pooled_answer_holds_for_every_seed_that_it_counts(hostile):
         [depth, seed] for depth in (2, 4) for seed in range(3)
     ]
     frame["depth_witness"] = [2, np.nan, np.nan, 3, 4, np.nan]
-    frame["bound_transfer_l2"] = [np.nan, np.nan, np.nan, 90, 80, np.nan]
-    answer = depth_answer(frame, ["l2"])
-    assert answer[
-        ["seeds", "depth_witness", "witness_seeds", "bound_transfer", "transfer_ratio"]
-    ].values.tolist() == [[3, 4, 2, 80, 20]]
+    frame["bound_transfer_worst"] = [np.nan, np.nan, np.nan, 9, 8, np.nan]
+    answer = depth_answer(frame, 1)
+    assert answer[["seeds", "depth_witness", "witness_seeds"]].values.tolist() == [[3, 4, 2]]
     assert answer["witness_case"].item() == frame["case"].iloc[4]
+    assert answer["bound_transfer"].isna().all()
     assert sentences(answer, [], 1) == [
-        "spiral with noise 0.2 (20 samples) needs at least 2 layers, and 4 layers suffice on 2 "
-        "of 3 seeds."
+        "spiral with noise 0.2 (20 samples) needs at least 2 layers on the hardest of 3 seeds, and "
+        "4 layers suffice on 2 of 3 seeds."
     ]
+    frame["bound_transfer_worst"] = [5, np.nan, np.nan, 9, 8, 6]
+    bound = depth_answer(frame, 1)[["bound_transfer", "transfer_ratio", "transfer_case"]]
+    assert bound.values.tolist() == [[8, 2, frame["case"].iloc[4]]]
+    assert "bound_transfer" not in depth_answer(frame, 1.5)
+
+
+def test_no_pooled_bound_lies_below_a_floor_or_its_witness(tmp_path):
+    random = np.random.default_rng(0)
+    sweep = [
+        {
+            "samples": int(random.integers(2, 8)),
+            "noise": noise,
+            "seed": [0, 1, 2, 3],
+            "depth": [1, 3, 6],
+            "effort": 0.03,
+        }
+        for noise in random.uniform(0.1, 2, 8)
+    ]
+    archive = archive_of(tmp_path, sweep=sweep, **NO_FIGURES)
+    answer = depth_answer(to_frame(archive), 1).dropna(subset="bound_transfer")
+    floors = (
+        to_frame(archive).groupby("noise")["depth_floor"].agg(["min", "max"]).loc[answer["noise"]]
+    )
+    assert len(answer) > 4 and (floors["min"] < floors["max"]).any()
+    assert (floors["max"].to_numpy() <= answer["depth_witness"]).all()
+    for kind in ("transfer", "certified"):
+        assert (answer["depth_witness"] <= answer[f"bound_{kind}"]).all()
+        np.testing.assert_allclose(
+            answer[f"{kind}_ratio"] * answer["depth_witness"], answer[f"bound_{kind}"]
+        )
 
 
 def test_not_reached_counts_as_infinite():

@@ -33,7 +33,7 @@ _NO_TABLE = """\
 
 _SPIRAL_AXES = """\
     depth: {from: 1, to: 5}
-    # terminal: margin        # finds the least depth with zero risk more often
+    terminal: [squared, margin]  # the paper's loss, and one that finds the least depth
     # width: [4, 8]           # by default the least that fits the data
     # search_seed: [0, 1, 2]  # restarts on the same data"""
 

@@ -1,6 +1,9 @@
-"""The depth answer: how many layers each data set needs, and how loose each bound is."""
+"""The depth answer: how many layers each data set needs for zero risk, and how loose a bound is.
 
-from collections.abc import Collection
+Seeds are pooled in one way throughout: the best net within a seed, and then the hardest seed.
+"""
+
+from collections.abc import Collection, Sequence
 from math import isnan
 from typing import Any
 
@@ -15,17 +18,22 @@ NET_CLASS = [name for name in TASK if not AXES[name].of_data]
 SAME_NET_CLASS = ["data_id", *NET_CLASS]
 
 
-def _best_by_data(frame: pd.DataFrame, column: str) -> pd.DataFrame:
-    """For each task and training set, the case with the least value, if any has one."""
+def hardest_seed(frame: pd.DataFrame, column: str, keys: Sequence[str] = TASK) -> pd.DataFrame:
+    """For each task, its hardest seed's case with the least value, among the seeds that have one.
+
+    `reached` counts those seeds, and `seeds` all.
+    """
     reached = frame.dropna(subset=column).sort_values([column, "depth"], kind="stable")
-    return reached.drop_duplicates([*TASK, "data_id"])
-
-
-def _enough_for_every_seed(frame: pd.DataFrame, column: str) -> pd.DataFrame:
-    """For each task, the best case of its hardest training set, and how many sets have one."""
-    best = _best_by_data(frame, column)
-    hardest = best.sort_values(column, ascending=False, kind="stable").drop_duplicates(TASK)
-    return hardest.set_index(TASK).assign(reached=best.groupby(TASK).size())
+    best = reached.drop_duplicates([*keys, "data_id"])
+    hardest = best.sort_values(column, ascending=False, kind="stable").drop_duplicates(keys)
+    seeds = frame.groupby(list(keys))["data_id"].nunique()
+    return (
+        hardest.set_index(list(keys))
+        .reindex(seeds.index)
+        .assign(
+            seeds=seeds, reached=best.groupby(list(keys)).size().reindex(seeds.index, fill_value=0)
+        )
+    )
 
 
 def least_witness(frame: pd.DataFrame) -> pd.Series:
@@ -33,46 +41,45 @@ def least_witness(frame: pd.DataFrame) -> pd.Series:
     return frame.groupby(SAME_NET_CLASS)["depth_witness"].transform("min")
 
 
-def _tightest(frame: pd.DataFrame, kind: str, metrics: list[str]) -> pd.DataFrame:
-    columns = {f"bound_{kind}_{metric}": metric for metric in metrics} or {f"bound_{kind}": ""}
-    bounds = frame.assign(witness=least_witness(frame)).melt(
-        [*TASK, "witness"], list(columns), "column", "bound"
-    )
-    best = (
-        bounds.dropna(subset="bound")
-        .sort_values("bound", kind="stable")
-        .drop_duplicates(TASK)
-        .set_index(TASK)
-    )
-    table = {f"bound_{kind}": best["bound"], f"{kind}_ratio": best["bound"] / best["witness"]}
+def pooled_bound(frame: pd.DataFrame, column: str, name: str, witness: pd.Series) -> pd.DataFrame:
+    """A bound that holds for every seed, or else NaN, with its net and its ratio to the witness."""
+    hardest = hardest_seed(frame, column)
+    hardest = hardest.where(hardest["reached"] == hardest["seeds"]).reindex(witness.index)
+    ratio = hardest[column] / witness.where(witness > 0)
     return pd.DataFrame(
-        table | ({f"{kind}_metric": best["column"].map(columns)} if metrics else {})
+        {f"bound_{name}": hardest[column], f"{name}_ratio": ratio, f"{name}_case": hardest["case"]}
     )
 
 
-def depth_answer(frame: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
-    """One row per task. Its floor holds for every seed, and its witness for all that have one."""
+def in_order(answer: pd.DataFrame) -> pd.DataFrame:
+    first = [axis for axis in TASK if axis != "samples"]
+    return answer.reset_index().sort_values([*first, "samples"])
+
+
+def depth_answer(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
+    """One row per task. Its floor is its hardest seed's, so no less depth serves every seed."""
     tasks = frame.groupby(TASK)
-    metrics = [name for name in metrics if name != "mean"]  # which says nothing of the worst sample
-    witness, accurate = (
-        _enough_for_every_seed(frame, name) for name in ("depth_witness", "depth_accurate")
-    )
+    witness, accurate = (hardest_seed(frame, name) for name in ("depth_witness", "depth_accurate"))
     answer = pd.DataFrame(
-        {"seeds": tasks["data_id"].nunique(), "depth_floor": tasks["depth_floor"].min()}
+        {
+            "seeds": witness["seeds"],
+            "depth_floor": tasks["depth_floor"].max(),
+            "depth_witness": witness["depth_witness"],
+            "witness_case": witness["case"],
+            "witness_seeds": witness["reached"],
+            "depth_floor_accurate": tasks["depth_floor_accurate"].max(),
+            "depth_accurate": accurate["depth_accurate"],
+            "test_accuracy_cropped": accurate["test_accuracy_cropped"],
+            "accurate_seeds": accurate["reached"],
+            "deepest": tasks["depth"].max(),
+            "best_accuracy": tasks["accuracy"].max(),
+        }
     )
-    answer = answer.assign(
-        depth_witness=witness["depth_witness"],
-        witness_case=witness["case"],
-        witness_seeds=witness["reached"].reindex(answer.index, fill_value=0),
-        depth_accurate=accurate["depth_accurate"],
-        test_accuracy_cropped=accurate["test_accuracy_cropped"],
-        accurate_seeds=accurate["reached"].reindex(answer.index, fill_value=0),
-        deepest=tasks["depth"].max(),
-        best_accuracy=tasks["accuracy"].max(),
-    )
-    for kind, in_metrics in {"exponential": [], "transfer": metrics, "certified": metrics}.items():
-        answer = answer.join(_tightest(frame, kind, in_metrics))
-    return answer.reset_index().sort_values(["dataset", "turns", "noise", *NET_CLASS, "samples"])
+    # Only the worst metric, and only within ε ≤ 1, speaks of zero risk.
+    for kind in ("transfer", "certified") if epsilon <= 1 else ():
+        bound = pooled_bound(frame, f"bound_{kind}_worst", kind, answer["depth_witness"])
+        answer = answer.join(bound).assign(**{f"{kind}_metric": "worst"})
+    return in_order(answer)
 
 
 def _layers(count: float) -> str:
@@ -91,14 +98,16 @@ def _seeds(reached: int, seeds: int) -> str:
 
 def _verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
-    necessary, seeds = f"needs at least {_layers(floor)}", _seeds(row.witness_seeds, row.seeds)
+    hardest = f" on the hardest of {row.seeds} seeds" * (row.seeds > 1)
+    necessary = f"needs at least {_layers(floor)}{hardest}"
     if isnan(witness):
         missed = f"no net up to depth {row.deepest} reached zero risk"
         return f"{necessary}, and {missed}" if floor else f"has no answer, because {missed}"
-    if not floor and witness:
+    seeds = _seeds(row.witness_seeds, row.seeds)
+    if floor == witness and row.witness_seeds == row.seeds:
+        return f"needs exactly {_layers(floor)}{hardest}"
+    if not floor:
         return f"reaches zero risk with {_layers(witness)}{seeds}"
-    if floor == witness:
-        return f"needs exactly {_layers(floor)}{seeds}"
     return f"{necessary}, and {_layers(witness)} {'suffices' if witness == 1 else 'suffice'}{seeds}"
 
 

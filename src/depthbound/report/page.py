@@ -70,7 +70,7 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
     frame = to_frame(study)
     answers, others = paragraphs(study, frame), frame[~is_validated(study, frame)]
     if len(others):
-        answer = depth_answer(others, study["metric"].values.tolist())
+        answer = depth_answer(others, config.bounds.epsilon)
         answers += [[each] for each in sentences(answer, facts, config.bounds.accuracy)]
     both = [*facts.items(), *tables_of(study, "fixed").items()]
     notices = list(dict.fromkeys(line for each in both for line in description.notices(*each)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from depthbound.model.costs import StageCost
 from depthbound.results.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
 from depthbound.training.solution import Status
@@ -25,6 +26,13 @@ COLUMNS = {
     "bound_l2": "bound_transfer_l2",
     "bound_linf": "bound_transfer_linf",
 }
+
+
+def has_papers_cost(frame: pd.DataFrame) -> pd.Series:
+    usual = {
+        name: SETTING[name] for name in (*StageCost._fields, "loss_weight", "terminal", "head")
+    }
+    return (frame[list(usual)] == pd.Series(usual)).all(axis=1)
 
 
 def comparison(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from depthbound.report import markup, paper
-from depthbound.report.answer import TASK, depth_answer
+from depthbound.report.answer import TASK, depth_answer, hardest_seed, in_order, pooled_bound
 from depthbound.report.folder import indexed
 from depthbound.report.table_answer import answer_row, recall_rows
 from depthbound.results.contest import Contest, contests, is_validated
@@ -23,13 +23,23 @@ _SYMBOLS = {
     "bound_l2": "N2",
     "bound_linf": "N∞",
 }
+_PAPER_BOUNDS = {
+    "bound_exponential": "exponential_l2",
+    "bound_transfer_l2": "transfer_l2",
+    "bound_transfer_linf": "transfer_linf",
+}
 _HEADINGS = {
     **{f"ours_{name}": symbol for name, symbol in _SYMBOLS.items()},
     **{f"printed_{name}": f"{symbol} printed" for name, symbol in _SYMBOLS.items()},
-    **{f"{kind}_ratio": "× too large" for kind in ("exponential", "transfer", "certified")},
+    **{
+        f"{kind}_ratio": "× too large"
+        for kind in (*_PAPER_BOUNDS.values(), "transfer", "certified")
+    },
+    **{f"{kind}_case": "from net" for kind in (*_PAPER_BOUNDS.values(), "transfer", "certified")},
     **{f"{kind}_metric": "in metric" for kind in ("transfer", "certified")},
     **{axis: axis for axis in AXES},
     "depth_floor": "at least",
+    "depth_floor_accurate": "at least, to classify",
     "depth_witness": "layers that suffice",
     "witness_case": "proved by",
     "witness_seeds": "seeds reached",
@@ -54,14 +64,17 @@ def case_columns(frame: pd.DataFrame) -> list[str]:
 
 def _without_the_usual(table: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that only say that an optional axis, or a second seed, is not in use."""
-    usual = {axis: Case._field_defaults[axis] for axis in ("turns", "head", "hidden", "step_size")}
+    usual = {
+        axis: Case._field_defaults[axis]
+        for axis in ("turns", "radius", "head", "hidden", "step_size")
+    }
     dropped = [axis for axis, value in usual.items() if (table[axis] == value).all()]
     if (table["seeds"] == 1).all():
         dropped += ["seeds", "witness_seeds", *table.filter(regex="_(min|max)$")]
     return table.drop(columns=dropped, errors="ignore")
 
 
-def _answer(frame: pd.DataFrame, metrics: list[str], judged: list[Contest]) -> Captioned:
+def _answer(frame: pd.DataFrame, epsilon: float, judged: list[Contest]) -> Captioned:
     """`frame` has the cases that are judged by their training rows, and `judged` the others."""
     parts = {}
     if judged:
@@ -72,14 +85,27 @@ def _answer(frame: pd.DataFrame, metrics: list[str], judged: list[Contest]) -> C
         parts[caption] = pd.DataFrame(map(answer_row, judged))
     if len(frame):
         caption = (
-            "Layers needed for zero risk, and the tightest bound of each kind over the witnessed "
-            "depth. Where seeds are pooled, the depth that suffices is the hardest seed's among "
-            "those reached."
+            "Layers needed for zero risk: the best net within a seed, and then the hardest seed. "
+            "The depth that suffices covers the seeds reached, and a bound all seeds. A ratio is "
+            "the bound over the depth that suffices. Bounds are left out where ε is above 1."
         )
         unshown = ["deepest", "best_accuracy", "accurate_seeds"]
-        parts[caption] = depth_answer(frame, metrics).drop(columns=unshown)
+        parts[caption] = depth_answer(frame, epsilon).drop(columns=unshown)
     table = _without_the_usual(pd.concat(parts.values())) if parts else pd.DataFrame()
     return Captioned(" ".join(parts), table)
+
+
+def _paper_bounds(frame: pd.DataFrame) -> Captioned:
+    caption = (
+        "The paper's own bounds, from nets trained with its stage cost and loss: the best net of "
+        "the hardest seed. In linf they do not promise zero risk."
+    )
+    if (own := frame[paper.has_papers_cost(frame)]).empty:
+        return Captioned(caption, own)
+    witness = hardest_seed(frame, "depth_witness").loc[own.groupby(TASK).size().index]
+    bounds = [pooled_bound(own, *each, witness["depth_witness"]) for each in _PAPER_BOUNDS.items()]
+    table = witness[["seeds", "depth_witness"]].join(bounds)
+    return Captioned(caption, _without_the_usual(in_order(table)))
 
 
 def _recall(judged: list[Contest]) -> Captioned:
@@ -129,7 +155,7 @@ def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
 
 def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     frame, metrics = to_frame(study), study["metric"].values.tolist()
-    keys = case_columns(frame)
+    keys, epsilon = case_columns(frame), config_of(study).bounds.epsilon
     validated, judged = is_validated(study, frame), list(contests(study, frame, TASK))
     guarantees = [
         "log10_path_norm",
@@ -140,14 +166,17 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
         "bits_plain",
         "bits_original",
     ]
-    scores = ["squared_error", "log10_risk_rate", "log10_score", "selected"]
-    rivals = frame[frame.duplicated("data_id", keep=False)].sort_values(
-        ["dataset", "noise", "samples", "data_id", "log10_score"]
+    scores = ["score", "selection_score", "squared_error", "log10_risk_rate"]
+    scores += ["log10_constant_from", "log10_constant_to", "selected"]
+    has_rivals = frame.duplicated("data_id", keep=False)
+    rivals = frame[has_rivals & frame["log10_constant_to"].notna()].sort_values(
+        ["dataset", "noise", "samples", "data_id", "log10_constant_to"]
     )
     tables = {
-        "depth_answer": _answer(frame[~validated], metrics, judged),
+        "depth_answer": _answer(frame[~validated], epsilon, judged),
         "recall": _recall(judged),
-        **_paper_tables(frame, config_of(study).bounds.epsilon),
+        "paper_bounds": _paper_bounds(frame),
+        **_paper_tables(frame, epsilon),
         "cases": Captioned(
             "Every case and its bounds.", frame[[*keys, *_results(validated, metrics)]]
         ),
@@ -158,9 +187,9 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
             frame[[*keys, *guarantees, "log10_entropy", "log10_risk_rate"]],
         ),
         "selection": Captioned(
-            "Penalised selection among the nets trained on the same data: score = squared error "
-            "+ penalty. "
-            "The penalty is only an order of growth, not a guarantee, and it usually dominates.",
+            "The nets whose squared error + constant · penalty is lowest on their data for some "
+            "constant, and the range of that. Unless paths.constant is set, the selected one has "
+            "the best selection score, which is on held-out rows where the data have any.",
             rivals[["data_id", *keys, *scores]],
         ),
         "failures": Captioned(

@@ -13,6 +13,7 @@ from depthbound.report.figures.complexity import complexity_sketches
 from depthbound.report.figures.depth import depth_sketches
 from depthbound.report.figures.heat_maps import heat_map_sketches
 from depthbound.report.figures.one_case import case_sketches
+from depthbound.report.figures.scaling import scaling_sketches
 from depthbound.report.figures.style import SUFFIXES, Sketch
 from depthbound.report.figures.validation import leading_contests, table_sketches
 from depthbound.report.folder import indexed
@@ -55,6 +56,7 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
     return [
         *table_sketches(study, leading),
         *depth_sketches(study, frame[~validated]),
+        *scaling_sketches(study, frame[~validated]),
         *heat_map_sketches(study, frame, frame[~validated]),
         *(
             s

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from depthbound.report.figures.series import (
     REACHED_NOTE,
@@ -32,45 +33,44 @@ from depthbound.study.config import HeatMapConfig
 MOST_CELLS_WITH_TEXT = 64
 
 
-def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
+def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -> Figure:
+    """An infinite value gets no colour. The grid's index and columns are named by their axes."""
     figure, (axes,) = panels(1)
-    cells = chosen.cases.groupby([settings.y, settings.x])[settings.value]
-    grid = cells.agg(lambda values: quartiles(values.to_numpy())[1]).unstack()
     values = np.ma.masked_invalid(grid.to_numpy(float))
     is_wide = values.count() and 0 < 20 * values.min() < values.max()
     image = axes.pcolormesh(values, cmap="cividis", norm=LogNorm() if is_wide else Normalize())
-    shades = np.asarray(image.norm(values))
-    figure.colorbar(image, label=literal(settings.value))
-    reached, seeds = cells.count().unstack().to_numpy(), cells.size().unstack().to_numpy()
-    for (row, column), value in np.ndenumerate(
-        grid.to_numpy(float) if grid.size <= MOST_CELLS_WITH_TEXT else []
-    ):
-        if not np.isnan(value):
-            text = NOT_REACHED.replace(" ", "\n") if value == np.inf else number(value, 3)
-            text += f"\n{reached[row, column]:.0f}/{seeds[row, column]:.0f}" * int(
-                reached[row, column] < seeds[row, column] > 1
-            )
-            is_dark = np.isfinite(value) and shades[row, column] < 0.55
-            axes.text(
-                column + 0.5,
-                row + 0.5,
-                text,
-                ha="center",
-                va="center",
-                fontsize=7,
-                color="white" if is_dark else "black",
-            )
-    for axis, name, ticks in (
-        (axes.xaxis, settings.x, grid.columns),
-        (axes.yaxis, settings.y, grid.index),
-    ):
+    is_dark = np.ma.filled(np.ma.asarray(image.norm(values)) < 0.55, False)
+    is_whole = not (values % 1).any() and not is_wide
+    figure.colorbar(
+        image, label=literal(label), ticks=MaxNLocator(integer=True) if is_whole else None
+    )
+    for (row, column), text in np.ndenumerate(texts if grid.size <= MOST_CELLS_WITH_TEXT else []):
+        if isinstance(text, str):
+            colour = "white" if is_dark[row, column] else "black"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color=colour)
+    for axis, ticks in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
         step = -(-len(ticks) // 8)
-        axis.set_ticks(
-            np.arange(len(ticks))[::step] + 0.5, [literal(cell(tick)) for tick in ticks[::step]]
-        )
-        axis.set_label_text(schema.COORDINATES[name])
-    axes.set_title(chosen.title)
+        labels = [literal(cell(tick)) for tick in ticks[::step]]
+        axis.set_ticks(np.arange(len(ticks))[::step] + 0.5, labels)
+        axis.set_label_text(schema.COORDINATES[ticks.name])
+    axes.set_title(title)
     return figure
+
+
+def _median(values: pd.Series) -> float:
+    return quartiles(values.to_numpy())[1]
+
+
+def _text(values: pd.Series) -> str:
+    median, reached = _median(values), values.count()
+    text = NOT_REACHED.replace(" ", "\n") if median == np.inf else number(median, 3)
+    return text + f"\n{reached}/{len(values)}" * int(reached < len(values) > 1)
+
+
+def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
+    cells = chosen.cases.groupby([settings.y, settings.x])[settings.value]
+    grid, texts = (cells.apply(summary).unstack() for summary in (_median, _text))
+    return draw_grid(grid, texts, settings.value, chosen.title)
 
 
 def _largest_plane(frame: pd.DataFrame) -> list[HeatMapConfig]:
