@@ -109,11 +109,11 @@ def workflow(folder: Path) -> Iterator[dict]:
 
 
 def sweep(folder: Path) -> Iterator[dict]:
-    """Sweeps over D = 50 and 250, N = 3 to 7 and seeds, with noise 0.2, on two cores."""
+    """Sweeps over D = 50 and 250, N = 4 to 8 and seeds, with noise 0.2, on two cores."""
     for count in (1000, 10_000):
         grid = {
             "samples": [50, 250],
-            "depth": [3, 4, 5, 6, 7],
+            "depth": [4, 5, 6, 7, 8],
             "noise": 0.2,
             "seed": {"from": SEED, "to": SEED + count // 10 - 1},
         }

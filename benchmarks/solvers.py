@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
+from itertools import product
 from math import inf
 from pathlib import Path
 
@@ -13,8 +14,11 @@ import pandas as pd
 import peers
 
 from depthbound import paths
+from depthbound.cluster.worker import solve_case
 from depthbound.model.losses import risk
+from depthbound.model.network import Net
 from depthbound.model.problem import Problem
+from depthbound.pipeline.loading import load_study
 from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels
 from depthbound.study import posing
 from depthbound.study.case import Case
@@ -86,13 +90,16 @@ def paper(_: Path) -> Iterator[dict]:
 def effort(_: Path) -> Iterator[dict]:
     """The default effort over effort 30, on other sizes and seeds."""
     data = [(40, 0.2), (75, 0.0), (130, 0.1), (220, 0.2), (450, 0.15)]
-    for depth in range(4, 11):
-        problems = [problem(samples=d, noise=z, depth=depth, seed=SEED + depth) for d, z in data]
+    others = product((2, 3), ("activation arctan", "terminal margin"))
+    for depth, setting in [*((depth, "") for depth in range(2, 11)), *others]:
+        axes = {"depth": depth, "seed": SEED + depth} | dict([setting.split()] * bool(setting))
+        problems = [problem(samples=samples, noise=noise, **axes) for samples, noise in data]
         ratios = [
             p.objective(solve(p).net) / p.objective(solve(p, effort=30).net) for p in problems
         ]
         yield {
             "depth": depth,
+            "setting": setting,
             "ratio, geometric mean": np.exp(np.log(ratios).mean()),
             "ratio, worst": max(ratios),
         }
@@ -152,21 +159,39 @@ def shapes(folder: Path) -> Iterator[dict]:
     Sketch("peers", "", partial(_plot, pd.concat(everything))).save(folder)
 
 
-def epigraph(_: Path) -> Iterator[dict]:
-    """An ∞-norm case at D = 500, N = 5, from the native start."""
-    for noise in (0.0, 0.2):
-        axes = {"samples": 500, "noise": noise, "seed": SEED, "q": 1.0}
-        posed, start = problem(**axes, s_x=1.0, p_x=inf), solve(problem(**axes)).net
-        for form, every_sample in (("samples that can be active", False), ("every sample", True)):
-            began = time.process_time()
-            found = solve_from(posed, start, every_sample)
-            yield {
-                "noise": noise,
-                "form": form,
-                "CPU s": time.process_time() - began,
-                "objective": posed.objective(found.net),
-                "status": found.status,
-            }
+def _timed(posed: Problem, solver: str) -> tuple[float, Net]:
+    load(solver)
+    began = time.process_time()
+    net = solve(posed, solver).net
+    return time.process_time() - began, net
+
+
+def stage_costs(_: Path) -> Iterator[dict]:
+    """13 cases with other stage costs. Ratios are objectives over the best known."""
+    known = pd.read_csv(Path(__file__).with_name("best_known_costs.csv"))
+    problems = [problem(**axes) for axes in known.drop(columns="objective").to_dict("records")]
+    for solver in ("native", "ipopt"):
+        seconds, nets = zip(*(_timed(posed, solver) for posed in problems))
+        found = np.array([posed.objective(net) for posed, net in zip(problems, nets)])
+        polished = [p.objective(solve_from(p, net).net) for p, net in zip(problems, nets)]
+        yield {
+            "solver": solver,
+            "CPU s": sum(seconds),
+            "ratio, geometric mean": np.exp(np.log(found / known["objective"]).mean()),
+            "ratio, worst": (found / known["objective"]).max(),
+            "most that IPOPT then gains, %": 100 * (1 - polished / found).max(),
+        }
+
+
+def large_stage_costs(_: Path) -> Iterator[dict]:
+    """The native solver on other stage costs and losses."""
+    for axes in ({"s_x": 1, "p_x": inf, "q": 1}, {"s_x": 1, "p_x": 1}, {"terminal": "absolute"}):
+        posed = problem(samples=100_000, noise=0.1, seed=SEED, **axes)
+        name = ", ".join(f"{axis} {value}" for axis, value in axes.items())
+        yield {"case": f"D = 100,000, {name}", "CPU s": _timed(posed, "native")[0]}
+    study = load_study([Path(__file__).parents[1] / "config/examples/stage_costs.yaml"])
+    seconds = sum(solve_case(case, {}).cpu_seconds for case in study.cases.values())
+    yield {"case": f"all {len(study.cases)} of stage_costs.yaml", "CPU s": seconds}
 
 
 def path_norms(_: Path) -> Iterator[dict]:
