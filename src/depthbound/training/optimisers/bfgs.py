@@ -71,11 +71,11 @@ def bfgs(
 
     Return the value, and whether it stalled: not even a step along the gradient gained anything.
     """
-    size = len(point)
-    gradient, direction = work[GRADIENT][:size], work[DIRECTION][:size]
-    product = work[PRODUCT][:size]
-    step, change, mix = work[STEP][:size], work[CHANGE][:size], work[MIX][:size]
-    objective = value_and_gradient(function, point, gradient)
+    size = work.shape[1]
+    gradient, direction = work[GRADIENT], work[DIRECTION]
+    product = work[PRODUCT]
+    step, change, mix = work[STEP], work[CHANGE], work[MIX]
+    objective = value_and_gradient(function, point, gradient[: len(point)])
     restart, scale, length = inverse[0, 0, 0] == 0, 1.0, 1.0
     for i in range(size):
         mix[i] = 0.0

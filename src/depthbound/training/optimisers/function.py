@@ -8,6 +8,7 @@ from numba.extending import overload
 from depthbound.training.kernels.lanes import HELPER, inlined
 
 ROUNDING = 1e-13  # relative changes of a value below this are noise
+_WITHOUT_SIGN = 2**63 - 1
 
 
 class Function(Protocol):
@@ -29,7 +30,7 @@ def _method_of(function: Any, point: Any, gradient: Any) -> Any:
 @inlined
 def stationarity(value: float, gradient: np.ndarray) -> float:
     """The largest gradient entry over max(1, value), or infinity if the value is not finite."""
-    largest = 0.0
-    for i in range(len(gradient)):
-        largest = max(largest, abs(gradient[i]))
-    return largest / max(1.0, value) if np.isfinite(value) else np.inf
+    bits, entries = 0, gradient.view(np.int64)  # as integers, sizes compare in vector instructions
+    for i in range(len(entries)):
+        bits = max(bits, entries[i] & _WITHOUT_SIGN)
+    return np.int64(bits).view(np.float64) / max(1.0, value) if np.isfinite(value) else np.inf

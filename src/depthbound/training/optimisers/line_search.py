@@ -17,7 +17,8 @@ LEVEL_SLOPE = 0.8
 GROWTH, LEAST_CUT = 3, 0.1  # of a step that proves too short, or too long
 
 # Rows of the work array. The search goes along DIRECTION, through TRIAL points, and leaves the
-# STEP it took and the CHANGE of the GRADIENT.
+# STEP it took and the CHANGE of the GRADIENT. Rows are padded with zeros to whole vectors, and
+# loops run over the padding too, which spares them their slow remainders.
 SEARCH_ROWS = 6
 GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE = range(SEARCH_ROWS)
 
@@ -32,14 +33,14 @@ def line_search(
 ) -> tuple[float, float]:
     """Step along DIRECTION to a Wolfe point. Return its length, 0 on failure, and the value."""
     size = len(point)
-    gradient, direction = work[GRADIENT][:size], work[DIRECTION][:size]
-    trial, trial_gradient = work[TRIAL][:size], work[TRIAL_GRADIENT][:size]
+    gradient, direction = work[GRADIENT], work[DIRECTION]
+    trial, trial_gradient = work[TRIAL][:size], work[TRIAL_GRADIENT]
     start_slope = dot(gradient, direction)
     low, high, low_value, low_slope = 0.0, np.inf, objective, start_slope
     for _ in range(TRIALS if start_slope < 0 else 0):
         assign(trial, point)
         add_scaled(trial, length, direction)
-        value = value_and_gradient(function, trial, trial_gradient)
+        value = value_and_gradient(function, trial, trial_gradient[:size])
         slope = dot(trial_gradient, direction)
         # Once gains drown in rounding, the slope decides (Hager and Zhang).
         level = value <= objective * (1 + ROUNDING) and slope <= -LEVEL_SLOPE * start_slope
@@ -53,7 +54,7 @@ def line_search(
             low, low_value, low_slope = length, value, slope
             length = GROWTH * length if high == np.inf else (low + high) / 2
         else:
-            for i in range(size):
+            for i in range(len(gradient)):
                 work[STEP, i] = length * direction[i]
                 work[CHANGE, i] = trial_gradient[i] - gradient[i]
             assign(point, trial)

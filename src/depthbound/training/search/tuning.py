@@ -68,12 +68,12 @@ HEATS = (
 
 # The stages of a heat
 RISE = 4.5  # the loss weight's factor from one to the next
-COARSE_STAGES = 3  # that run on the smaller subsample
+COARSE_STAGES = 5  # that run on the smaller subsample
 SURVIVAL = (0.56, 0.56, 0.78)  # the share that outlives the first, second and each later one
 LEAST_FINISHERS, STARTS_PER_FINISHER = 2, 10
 SAME_MINIMUM = 1.001  # the ratio of objectives below which two nets count as one
 FIRST_STAGE, LATER_STAGE = Descent(1.2, 1e-3), Descent(1.9, 1e-3)
-LEADERS = Descent(3, 1e-4)
+LEADERS = Descent(1.5, 1e-4)
 
 # Variants: leaders whose last layers are drawn again
 VARIANT_ROUNDS, VARIANT_ROUND_WEIGHTS = 2, 200  # larger nets get fewer rounds,
