@@ -11,7 +11,8 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.compiled import compiled
-from depthbound.training.kernels.gradient import Batch, Scratch, Terms, evaluate_smooth
+from depthbound.training.kernels.arguments import Batch, Scratch, Terms
+from depthbound.training.kernels.gradient import evaluate_smooth
 from depthbound.training.kernels.lanes import inlined, lane_count
 from depthbound.training.kernels.views import block_count, blocks
 from depthbound.training.optimisers.adam import adam

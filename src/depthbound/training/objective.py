@@ -10,7 +10,8 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.compiled import compiled
-from depthbound.training.kernels.gradient import NO_SMOOTHING, Batch, Scratch, Terms, evaluate
+from depthbound.training.kernels.arguments import NO_SMOOTHING, Batch, Scratch, Terms
+from depthbound.training.kernels.gradient import evaluate
 from depthbound.training.kernels.lanes import jit, lane_count
 from depthbound.training.kernels.views import block_count, blocks
 from depthbound.training.optimisers.bfgs import DENSE_ROWS, bfgs

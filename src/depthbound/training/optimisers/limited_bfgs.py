@@ -20,9 +20,8 @@ from depthbound.training.optimisers.line_search import (
 )
 
 HISTORY = 30  # steps that it remembers
-LIMITED_ROWS = (
-    SEARCH_ROWS + 2 * HISTORY + 2
-)  # each with room for the point, and for HISTORY numbers
+# Rows of the work array, each with room for the point, and for HISTORY numbers.
+LIMITED_ROWS = SEARCH_ROWS + 2 * HISTORY + 2
 
 
 @merged
