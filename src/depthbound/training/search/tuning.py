@@ -102,7 +102,7 @@ DENSE_WORK, LIMITED_WORK = 0.15, 40  # for each entry of the BFGS matrix, or eac
 MOST_SMOOTHING, RACING_SMOOTHING, SMOOTHING_POWER = 0.1, 0.01, 0.25
 PLAY_OFF_SMOOTHING = 0.003
 FINAL_SMOOTHINGS = tuple(10.0**-power for power in range(3, 10))
-KINK_STEPS, KINK_TOLERANCE, LEAST_GAIN = 3000, 1e-5, 1e-4  # for each of those
+KINK_STEPS, KINK_TOLERANCE, LEAST_GAIN = 20_000, 1e-5, 3e-4  # for each of those
 
 # Towards e_N = 0
 STIFF_WEIGHT = 1e6  # the first loss weight, over q
