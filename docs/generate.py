@@ -92,6 +92,11 @@ TABLES = {
         ["What", "At most"],
         [
             ("Cases in a study", f"{limits.CASES:,}"),
+            (
+                "Values in a config, or cases in its grids, counting repeats",
+                f"{limits.SPELT_OUT:,}",
+            ),
+            ("Estimated bytes of memory for one case", f"{limits.CASE_BYTES:,}"),
             ("Samples in a case, and rows in a table", f"{limits.SAMPLES:,}"),
             ("Depth", f"{limits.DEPTH:,}"),
             ("Weights per net with Adam", f"{limits.ADAM_WEIGHTS:,}"),

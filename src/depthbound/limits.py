@@ -1,6 +1,8 @@
 """Sizes past which input is refused. The docs' table of limits is made from these."""
 
 CASES = 250_000
+SPELT_OUT = 1_000_000  # values in a config, and cases in its grids, counting every repeat
+CASE_BYTES = 2**39  # of estimated memory
 SAMPLES = 1_000_000
 DEPTH = 1_000
 WEIGHTS = 100_000  # per net, for the native solver

@@ -155,3 +155,28 @@ def test_values_that_differ_by_rounding_are_one_case_and_a_lone_one_keeps_its_id
     both = load("sweep: [{noise: 0.30000000000000004}, {noise: [0.3, 0.2999999999999999]}]")
     lone = load("sweep: [{noise: 0.30000000000000004}]\nfigures: {cases: {noise: 0.3}}")
     assert [case.noise for each in (both, lone) for case in each.cases.values()] == [0.3, 0.1 + 0.2]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("sweep: {depth: {from: 1e-300, to: 1e300, log: 3}}", "should have ends of a size"),
+        ("sweep: {depth: {from: 0, to: 1e30, step: 1e29}}", "less than or equal to 1000"),
+        ("sweep: {depth: " + "[" * 600 + "]" * 600 + "}", "nested too deeply"),
+        ("sweep: &a [*a]", "nested too deeply"),
+        ("sweep: [{seed: &a {from: 1, to: 200000}}" + ", {seed: *a}" * 299 + "]", "60,000,000 val"),
+        ("sweep: {solver: ipopt, samples: 1e6, depth: 100}", "bytes of memory with solver ipopt"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_an_outsize_config_is_refused_by_its_cause(load, text, words):
+    with pytest.raises(DepthboundError, match=words):
+        load(text)
+
+
+def test_a_case_in_two_grids_counts_once_against_the_limit(load, monkeypatch):
+    monkeypatch.setattr("depthbound.limits.CASES", 100)
+    grids = "sweep: [{seed: {from: 1, to: 80}}, {seed: {from: 21, to: %d}}]"
+    assert len(load(grids % 100).cases) == 100
+    with pytest.raises(DepthboundError, match="101 cases so far; the limit is 100"):
+        load(grids % 101)

@@ -9,11 +9,11 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from depthbound.cluster import estimates
 from depthbound.cluster.progress import SweepProgress
 from depthbound.cluster.worker import solve_batch
 from depthbound.results.record import Record
 from depthbound.results.store import Store
+from depthbound.study import estimates
 from depthbound.study.case import Case
 from depthbound.study.posing import Tables
 

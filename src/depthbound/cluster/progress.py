@@ -9,7 +9,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from depthbound.cluster import estimates
+from depthbound.study import estimates
 from depthbound.study.case import Case
 
 LINE_SECONDS = 10

@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import timedelta
 
-from depthbound.cluster import estimates
 from depthbound.report.description import describe, notices
 from depthbound.results.store import Store
+from depthbound.study import estimates
 from depthbound.study.study import Study
 
 LISTED_FAILURES = 10

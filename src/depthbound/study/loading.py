@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from depthbound import limits
 from depthbound.errors import DepthboundError
 from depthbound.study.config import Config
 from depthbound.study.values import Span
@@ -40,9 +41,27 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def _value_count(node: Any, known: dict[int, int]) -> int:
+    """With every alias and range spelt out, but without doing that."""
+    if not isinstance(node, list | dict):
+        return 1
+    if id(node) not in known:
+        children = node.values() if isinstance(node, dict) else node
+        known[id(node)] = sum(_value_count(child, known) for child in children)
+        if isinstance(node, dict) and "from" in node:
+            with suppress(ValidationError):  # which the models explain
+                known[id(node)] = Span.model_validate(node).count
+    return known[id(node)]
+
+
 def _read(path: Path) -> dict:
     try:
         settings = yaml.load(path.read_bytes(), _Loader)
+        count = _value_count(settings, {})
+    except RecursionError:
+        raise DepthboundError(
+            f"{path} is nested too deeply; check its brackets and aliases"
+        ) from None
     except OSError as error:
         raise DepthboundError(f"cannot read the config {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -52,6 +71,11 @@ def _read(path: Path) -> dict:
         raise DepthboundError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     if not isinstance(settings, dict):
         raise DepthboundError(f"{path} should hold keys such as 'sweep:' at its top level")
+    if count > limits.SPELT_OUT:
+        raise DepthboundError(
+            f"{path} has {count:,} values, with its ranges and aliases spelt out; the limit is "
+            f"{limits.SPELT_OUT:,}"
+        )
     return settings
 
 

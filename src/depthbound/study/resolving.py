@@ -7,6 +7,7 @@ from depthbound import limits
 from depthbound.errors import DepthboundError
 from depthbound.model.losses import LOSSES
 from depthbound.model.tasks import task_for
+from depthbound.study import estimates
 from depthbound.study.case import AXES, Case
 from depthbound.study.defaults import Dimensions
 from depthbound.training import solvers
@@ -66,6 +67,7 @@ def _check_size(case: Case) -> None:
     for size, limit, what in (
         (case.weight_count, _MOST_WEIGHTS[case.solver], f"weights with solver {case.solver}"),
         (case.output_entries, limits.OUTPUT_ENTRIES, "output entries"),
+        (estimates.memory(case), limits.CASE_BYTES, f"bytes of memory with solver {case.solver}"),
     ):
         if size > limit:
             raise DepthboundError(

@@ -26,16 +26,11 @@ class Study:
 
     @classmethod
     def of(cls, config: Config) -> "Study":
-        count = sum(prod(map(len, grid.given.values())) for grid in config.sweep)
-        if count > limits.CASES:
-            raise DepthboundError(f"sweep: {count:,} cases; the limit is {limits.CASES:,}")
+        sizes = [prod(map(len, grid.given.values())) for grid in config.sweep]
+        if max(sizes) > limits.CASES or sum(sizes) > limits.SPELT_OUT:
+            raise DepthboundError(f"sweep: {sum(sizes):,} cases; the limit is {limits.CASES:,}")
         tables = _read_tables(config)
-        cases: dict[str, Case] = {}
-        for number, grid in enumerate(_spelt_alike(config.sweep)):
-            try:
-                cases.update((case.id, case) for case in expand(grid, tables))
-            except DepthboundError as error:
-                raise DepthboundError(f"sweep[{number}]: {error}") from None
+        cases = {case.id: case for case in _union(config.sweep, tables)}
         for name, selection in {"paths": config.paths, "figures": config.figures}.items():
             filters = selection.filters
             if filters and not any(case.matches(filters) for case in cases.values()):
@@ -51,6 +46,18 @@ class Study:
         if not case.seed or case.is_validated or seed_changes_data(case, self.tables):
             return case
         return case.reset("seed")
+
+
+def _union(sweep: list[Grid], tables: Tables) -> list[Case]:
+    cases: dict[Case, None] = {}
+    for number, grid in enumerate(_spelt_alike(sweep)):
+        try:
+            cases |= dict.fromkeys(expand(grid, tables))
+            if len(cases) > limits.CASES:
+                raise DepthboundError(f"{len(cases):,} cases so far; the limit is {limits.CASES:,}")
+        except DepthboundError as error:
+            raise DepthboundError(f"sweep[{number}]: {error}") from None
+    return list(cases)
 
 
 def _spelt_alike(sweep: list[Grid]) -> list[Grid]:
@@ -95,6 +102,9 @@ def _combinations(axes: dict[str, list], data: Dimensions) -> Iterator[Case]:
     # The last case is the largest, as a rule, so an oversized grid is refused at once.
     resolve({axis: values[-1] for axis, values in axes.items()}, data)
     # Seeds vary fastest, so that cases of one shape lie together in the archive.
-    order = sorted(axes, key=lambda axis: (axis in SEED_AXES, Case._fields.index(axis)))
+    order = sorted(axes.keys() - SEED_AXES, key=Case._fields.index)
+    seeds, search_seeds = (axes.get(axis, [0]) for axis in ("seed", "search_seed"))
     for values in product(*(axes[axis] for axis in order)):
-        yield resolve(dict(zip(order, values)), data)
+        # No default depends on `seed`, so a case is resolved once for all its values.
+        cases = [resolve(dict(zip(order, values), search_seed=s), data) for s in search_seeds]
+        yield from (case._replace(seed=seed) for seed in seeds for case in cases)

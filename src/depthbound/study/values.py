@@ -43,7 +43,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 def whole(low: int, high: int) -> Any:
     def exact(value: Any) -> Any:  # a float would round counts near 2^53
-        return int(value) if isinstance(value, str) and value.isdecimal() else _number(value)
+        number = int(value) if isinstance(value, str) and value.isdecimal() else _number(value)
+        return int(number) if isinstance(number, float) and number.is_integer() else number
 
     return Annotated[int, Field(ge=low, le=high), BeforeValidator(exact)]
 
@@ -66,20 +67,28 @@ class Span(Section):
             raise ValueError("'to' should be at least 'from'")
         if self.log and (self.step or self.start <= 0):
             raise ValueError("'log' needs a positive 'from' and no 'step'")
+        if max(-self.start, self.stop) > limits.VALUE or (
+            self.log and self.start < 1 / limits.VALUE
+        ):
+            raise ValueError(
+                f"should have ends of a size from {1 / limits.VALUE} to {limits.VALUE}"
+            )
         if not self.log and not self.step and not (self.stop - self.start).is_integer():
             raise ValueError("needs a 'step' or 'log': steps of 1 would miss 'to'")
         if not self.log and (self.stop - self.start) / (self.step or 1) >= limits.CASES:
             raise ValueError(f"should span at most {limits.CASES:,} values, the limit on cases")
         return self
 
+    @property
+    def count(self) -> int:
+        return self.log or floor((self.stop - self.start) / (self.step or 1) + 1e-9) + 1
+
     def values(self, integral: bool) -> list[float]:
         if self.log:
             ratio = self.stop / self.start
             exact = [self.start * ratio ** (i / (self.log - 1)) for i in range(self.log)]
         else:
-            step = self.step or 1
-            count = floor((self.stop - self.start) / step + 1e-9) + 1
-            exact = [self.start + i * step for i in range(count)]
+            exact = [self.start + i * (self.step or 1) for i in range(self.count)]
         # Rounded, 0.1 + 0.2 is the same case as 0.3.
         return [round(v) if integral and self.log else float(f"{v:.12g}") for v in exact]
 
