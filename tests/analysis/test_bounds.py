@@ -219,7 +219,7 @@ def test_the_linear_program_agrees_with_a_brute_force_search_for_one_layer(activ
         labels = np.array([0, 1, *random.integers(2, size=3)])
         outputs = inputs + 0.7 * ACTIVATIONS[activation].value(np, a * inputs + b)
         exists = ((outputs < 0) == labels).all(axis=1).any()
-        floors.append(accuracy_floor(inputs[:, None], labels, TWO_CLASSES, shape, np.nan))
+        floors.append(int(accuracy_floor(inputs[:, None], labels, TWO_CLASSES, shape, np.nan)))
         assert (floors[-1] == 1) == exists
     assert set(floors) == {1, 2}
 

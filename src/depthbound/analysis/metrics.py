@@ -18,11 +18,11 @@ class Metric(NamedTuple):
 
 
 def _worst(errors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("kij,kij->ki", errors, errors).max(axis=1))
+    return np.sqrt(np.einsum("...j,...j", errors, errors).max(axis=-1))
 
 
 def _root_mean_square(errors: np.ndarray) -> np.ndarray:
-    return norms(errors, 2) / sqrt(errors.shape[1])
+    return norms(errors, 2) / sqrt(errors.shape[-2])
 
 
 TRAINING = "training"  # the name of a case's own stage cost

@@ -1,7 +1,10 @@
-"""The depth that is really needed: floors from the data, and witnesses from a trained net."""
+"""The depth that is really needed: floors from the data, and witnesses from a trained net.
 
-from bisect import bisect_left
+Each function takes one case, or a batch along the first axis.
+"""
+
 from math import ceil, inf, nan
+from typing import Any
 
 import numpy as np
 
@@ -15,60 +18,70 @@ FAR = 1e3  # the largest pre-activation that the program asks for
 SAFE_MARGIN = 1e-5  # well above the tolerance of its solver
 
 
-def risk_floor(initial_errors: np.ndarray, shape: Architecture) -> int:
+def risk_floor(initial_errors: np.ndarray, shape: Architecture) -> np.ndarray:
     """No shallower net has zero risk, because a block moves a coordinate by at most its reach."""
+    low = np.zeros(initial_errors.shape[:-2], int)
     if shape.head:  # training moves layer 0 too
-        return 0
+        return low
     if shape.reach == inf:
-        return int(risk(initial_errors) > 0)
+        return low + (risk(initial_errors) > 0)
     gaps = np.abs(initial_errors)
-    depths = range(ceil(min(gaps.max() / shape.reach, 2**53)) + 1)
-    return bisect_left(depths, True, key=lambda n: risk(np.maximum(gaps - n * shape.reach, 0)) == 0)
+    high = np.ceil(np.minimum(gaps.max(axis=(-2, -1)) / shape.reach, 2**53)).astype(int)
+    while (low < high).any():  # bisection
+        middle = (low + high) // 2
+        serves = risk(np.maximum(gaps - middle[..., None, None] * shape.reach, 0)) == 0
+        low, high = np.where(serves, low, middle + 1), np.where(serves, middle, high)
+    return low
 
 
 def _inverse(shape: Architecture, moves: np.ndarray) -> np.ndarray:
     """By bisection, a z no larger than the one with h·σ(z) = move, unless it is -FAR."""
-    sigma, low = ACTIVATIONS[shape.activation].value, np.full(len(moves), -FAR)
+    sigma, low = ACTIVATIONS[shape.activation].value, np.full(moves.shape, -FAR)
     for step in FAR / 2.0 ** np.arange(40):
         low += step * (shape.step_size * sigma(np, low + step) <= moves)
     return low
 
 
-def _one_layer_fails(inputs: np.ndarray, signs: np.ndarray, shape: Architecture) -> bool:
-    """Whether no (a, b) has y·(a·x + b) ≥ σ⁻¹(-y·x_1/h) for all samples: a linear program."""
-    from scipy.optimize import linprog
+def _one_layer_fails(inputs: np.ndarray, signs: np.ndarray, shape: Architecture) -> np.ndarray:
+    """Whether no (a, b) has y·(a·x + b) ≥ σ⁻¹(-y·x_1/h) for all samples.
 
-    needed = _inverse(shape, -signs * inputs[:, 0])
-    rows = np.flatnonzero(needed > -FAR)  # no layer can spoil the others
-    rows = rows[:: ceil(len(rows) / PROGRAM_ROWS) or 1]
-    signed = signs[rows, None] * np.column_stack([inputs[rows], np.ones(len(rows))])
-    # Minimise the largest shortfall t ≥ 0.
-    found = linprog(
-        np.r_[np.zeros(signed.shape[1]), 1],
-        np.column_stack([-signed, -np.ones(len(rows))]),
-        -needed[rows],
-        bounds=[(None, None)] * signed.shape[1] + [(0, None)],
-    )
-    return bool(found.success and found.fun > SAFE_MARGIN)
+    That is a linear program for each case of the batch, and they are solved side by side as one.
+    """
+    from scipy.optimize import linprog
+    from scipy.sparse import block_diag
+
+    blocks, limits = [], []
+    for points, y, needed in zip(inputs, signs, _inverse(shape, -signs * inputs[..., 0])):
+        rows = np.flatnonzero(needed > -FAR)  # no layer can spoil the others
+        rows = rows[:: ceil(len(rows) / PROGRAM_ROWS) or 1]
+        blocks.append(-np.column_stack([y[rows, None] * points[rows], y[rows], np.ones(len(rows))]))
+        limits.append(-needed[rows])
+    # The unknowns are a, b and the largest shortfall t ≥ 0, which is minimised.
+    is_shortfall = np.tile(np.arange(blocks[0].shape[1]) > inputs.shape[-1], len(blocks))
+    bounds = np.where(is_shortfall[:, None], [0, inf], [-inf, inf])
+    found = linprog(is_shortfall, block_diag(blocks), np.concatenate(limits), bounds=bounds)
+    return found.x[is_shortfall] > SAFE_MARGIN if found.success else np.zeros(len(blocks), bool)
 
 
 def accuracy_floor(
-    inputs: np.ndarray, labels: np.ndarray, task: Classification, shape: Architecture, known: float
-) -> int:
+    inputs: np.ndarray, labels: np.ndarray, task: Classification, shape: Architecture, known: Any
+) -> np.ndarray:
     """No shallower net classifies every sample. `known` is a depth that does, or NaN."""
-    if shape.head or known == 0:
-        return 0
-    alignments = inputs[:, : task.outputs] @ task.class_targets.T
-    deficit = (alignments.max(axis=1) - alignments[np.arange(len(labels)), labels]).max()
+    if shape.head:
+        return np.zeros(labels.shape[:-1], int)
+    alignments = inputs[..., : task.outputs] @ task.class_targets.T
+    deficit = (alignments - np.take_along_axis(alignments, labels[..., None], -1)).max((-2, -1))
     # A layer changes a difference of two alignments by at most this many reaches.
     leverage = np.abs(task.class_targets[0] - task.class_targets[1]).sum()
-    floor = max(1, ceil(deficit / (leverage * shape.reach) - SAFE_MARGIN))
+    floor = np.clip(np.ceil(deficit / (leverage * shape.reach) - SAFE_MARGIN), 1, 2**53)
+    floor = np.where(known == 0, 0, floor).astype(int)
     is_program = shape.is_plain and ACTIVATIONS[shape.activation].is_odd_and_rising
-    if floor == 1 and known != 1 and is_program and task.outputs == 1:
-        return 1 + _one_layer_fails(inputs, task.targets(labels)[:, 0], shape)
+    if is_program and task.outputs == 1 and (is_open := (floor == 1) & (known != 1)).any():
+        signs = task.targets(labels[is_open])[..., 0]
+        floor[is_open] += _one_layer_fails(inputs[is_open], signs, shape)
     return floor
 
 
-def first_layer(holds: np.ndarray) -> float:
+def first_layer(holds: np.ndarray) -> np.ndarray:
     """The least k at which something holds, or NaN."""
-    return float(holds.argmax()) if holds.any() else nan
+    return np.where(holds.any(axis=-1), holds.argmax(axis=-1), nan)

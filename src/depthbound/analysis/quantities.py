@@ -1,6 +1,6 @@
 """A quantity is declared once, as an annotated field. The archive and the docs read it there."""
 
-from typing import NamedTuple, get_origin, get_type_hints
+from typing import Any, NamedTuple, get_origin, get_type_hints
 
 import numpy as np
 
@@ -23,3 +23,8 @@ def declared(*records: type) -> dict[str, Quantity]:
                 dimensions = {dict: ("metric",), ByLayer: ("layer",)}.get(kind, ())
                 found[name] = Quantity(dimensions, meaning)
     return found
+
+
+def unboxed(values: dict[str, Any]) -> dict[str, Any]:
+    """With Python's own numbers where these are one net's. A batch keeps its arrays."""
+    return {name: v if np.ndim(v) else np.asarray(v).item() for name, v in values.items()}

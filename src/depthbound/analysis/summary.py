@@ -1,15 +1,15 @@
-"""Everything that one trained net says about depth."""
+"""Everything that a trained net, or each of a batch, says about depth."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import isnan, nan
-from typing import Annotated
+from math import nan
+from typing import Annotated, Any
 
 import numpy as np
 
 from depthbound.analysis.metrics import Metric
 from depthbound.analysis.needed import accuracy_floor, first_layer, risk_floor
-from depthbound.analysis.quantities import ByLayer
+from depthbound.analysis.quantities import ByLayer, unboxed
 from depthbound.analysis.turnpike import Turnpike, turnpike_of
 from depthbound.data.samples import Samples
 from depthbound.model.losses import risk
@@ -38,7 +38,8 @@ class DepthBounds(Turnpike):
 
 
 def _scores(task: Task, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return np.array([task.score(task.predict(layer), labels) for layer in outputs])
+    layers = np.moveaxis(outputs, -3, 0)
+    return np.stack([task.score(task.predict(layer), labels) for layer in layers], axis=-1)
 
 
 def summarise(
@@ -50,32 +51,33 @@ def summarise(
     metrics: Mapping[str, Metric],
     epsilon: float,
     wanted_accuracy: float,
-    feasible: bool,
+    feasible: Any,
 ) -> DepthBounds:
-    outputs, unknown = net.outputs_by_layer(problem.inputs), np.full(net.depth + 1, nan)
-    scores = _scores(task, outputs, labels)
+    outputs = net.outputs_by_layer(problem.inputs)
+    scores, unknown = _scores(task, outputs, labels), np.full(outputs.shape[:-2], nan)
     test_scores = _scores(task, net.outputs_by_layer(test.inputs), test.labels) if test else unknown
     has_classes = isinstance(task, Classification)
     accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
-    accurate = first_layer(accuracies >= wanted_accuracy)
-    shape, floor = net.architecture, nan
+    is_accurate, shape, floor = accuracies >= wanted_accuracy, net.architecture, unknown[..., 0]
     if isinstance(task, Classification):  # zero risk implies that every class is right
         floor = accuracy_floor(problem.inputs, labels, task, shape, first_layer(accuracies == 1))
     trajectory = problem.trajectory(net, outputs)
-    risks = risk(trajectory.errors)
-    return DepthBounds(
-        **vars(turnpike_of(trajectory, problem.cost, metrics, epsilon, feasible)),
-        loss=float(problem.loss.of(trajectory.errors[-1]).mean()),
-        risk=float(risks[-1]),
-        accuracy=float(accuracies[-1]),
-        test_accuracy=float(test_accuracies[-1]),
-        score=float(scores[-1]),
-        test_score=float(test_scores[-1]),
-        depth_floor=int(np.fmax(risk_floor(trajectory.errors[0], shape), floor)),
-        depth_floor_accurate=floor,
-        depth_witness=first_layer(risks == 0),
-        depth_accurate=accurate,
-        test_accuracy_cropped=nan if isnan(accurate) else float(test_accuracies[int(accurate)]),
-        score_by_layer=scores,
-        test_score_by_layer=test_scores,
-    )
+    errors, risks = trajectory.errors, risk(trajectory.errors)
+    cropped = np.take_along_axis(test_accuracies, is_accurate.argmax(-1, keepdims=True), -1)
+    results = {
+        "loss": problem.loss.of(errors[..., -1, :, :]).mean(axis=-1),
+        "risk": risks[..., -1],
+        "accuracy": accuracies[..., -1],
+        "test_accuracy": test_accuracies[..., -1],
+        "score": scores[..., -1],
+        "test_score": test_scores[..., -1],
+        "depth_floor": np.fmax(risk_floor(errors[..., 0, :, :], shape), floor).astype(int),
+        "depth_floor_accurate": floor,
+        "depth_witness": first_layer(risks == 0),
+        "depth_accurate": first_layer(is_accurate),
+        "test_accuracy_cropped": np.where(is_accurate.any(axis=-1), cropped[..., 0], nan),
+        "score_by_layer": scores,
+        "test_score_by_layer": test_scores,
+    }
+    turnpike = turnpike_of(trajectory, problem.cost, metrics, epsilon, feasible)
+    return DepthBounds(**vars(turnpike), **unboxed(results))

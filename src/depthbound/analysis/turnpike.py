@@ -1,15 +1,15 @@
-"""Depth bounds from one trajectory. A bound whose premise fails is NaN."""
+"""Depth bounds from a trajectory, or from a batch of them. A bound whose premise fails is NaN."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from depthbound.analysis.envelope import fit_envelope
+from depthbound.analysis.envelope import Envelope, fit_envelope
 from depthbound.analysis.metrics import SAMPLE_METRICS, Metric
-from depthbound.analysis.quantities import ByLayer, ByMetric
+from depthbound.analysis.quantities import ByLayer, ByMetric, unboxed
 from depthbound.model.costs import StageCost, Trajectory
 
 
@@ -31,28 +31,33 @@ class Turnpike:
     mean_distance: Annotated[ByLayer, "that distance in the metric mean"]
 
 
-def _layers_paid_for(total: float, residual: float, cost: StageCost, epsilon: float) -> float:
+def _layers_paid_for(total: Any, residual: Any, cost: StageCost, epsilon: float) -> np.ndarray:
     """Each layer outside the ball costs more than q·ε^s."""
-    return total / (cost.q * epsilon**cost.s_x) if residual < epsilon else nan
+    return np.where(residual < epsilon, total / (cost.q * epsilon**cost.s_x), nan)
 
 
-def _in_metric(
-    trajectory: Trajectory, metric: Metric, epsilon: float, feasible: bool
-) -> dict[str, float]:
+@np.errstate(all="ignore")  # where a premise fails
+def _in_metric(trajectory: Trajectory, metric: Metric, epsilon: float, feasible: Any) -> dict:
     """With S the summed stage costs, M the net's depth, e its residual and s = s_x."""
     cost, distances = metric.cost, metric.distances(trajectory.errors)
-    depth, residual = len(trajectory.controls), float(distances[-1])
-    total = float(cost.by_layer(distances, trajectory.controls).sum())
-    certified = nan  # max(M, (S + γℓ_f + r·‖head‖² - M·q·e^s)/(q·(ε^s - e^s)))
-    if feasible and residual < epsilon and (gap := epsilon**cost.s_x - residual**cost.s_x) > 0:
-        excess = total + cost.once(trajectory) - depth * cost.q * residual**cost.s_x
-        certified = float(np.maximum(depth, excess / (cost.q * gap)))
+    depth, residual = distances.shape[-1] - 1, distances[..., -1]
+    total = cost.by_layer(distances, trajectory.controls).sum(axis=-1)
+    # max(M, (S + γℓ_f + r·‖head‖² - M·q·e^s)/(q·(ε^s - e^s)))
+    gap = epsilon**cost.s_x - residual**cost.s_x
+    excess = total + cost.once(trajectory) - depth * cost.q * residual**cost.s_x
+    holds = feasible & (residual < epsilon) & (gap > 0)
     return {
         "bound_transfer": _layers_paid_for(total, residual, cost, epsilon),
-        "bound_certified": certified,
+        "bound_certified": np.where(holds, np.maximum(depth, excess / (cost.q * gap)), nan),
         "residual": residual,
-        "layers_outside": int((distances[:-1] > epsilon).sum()),
+        "layers_outside": (distances[..., :-1] > epsilon).sum(axis=-1),
     }
+
+
+def _envelopes(stage_costs: np.ndarray, first_power: int) -> Envelope:
+    batch = stage_costs.shape[:-1]
+    fits = [fit_envelope(stage_costs[net].tolist(), first_power) for net in np.ndindex(batch)]
+    return Envelope(*np.transpose(fits).reshape(2, *batch))
 
 
 def turnpike_of(
@@ -60,26 +65,26 @@ def turnpike_of(
     cost: StageCost,
     metrics: Mapping[str, Metric],
     epsilon: float,
-    feasible: bool = True,
+    feasible: Any = True,
 ) -> Turnpike:
     """Every bound of a net that was trained with the stage cost `cost`."""
     distances = cost.distances(trajectory.errors)
-    stage_costs = cost.by_layer(distances, trajectory.controls)
-    exact, as_in_paper = (fit_envelope(stage_costs.tolist(), power) for power in (0, 1))
-    by_metric: dict[str, ByMetric] = {}
+    stage_costs, residual = cost.by_layer(distances, trajectory.controls), distances[..., -1]
+    exact, as_in_paper = (_envelopes(stage_costs, power) for power in (0, 1))
+    by_metric: dict[str, Any] = {}
     for name, metric in metrics.items():
-        for quantity, value in _in_metric(trajectory, metric, epsilon, feasible).items():
+        for quantity, value in unboxed(_in_metric(trajectory, metric, epsilon, feasible)).items():
             by_metric.setdefault(quantity, {})[name] = value
-    return Turnpike(
-        objective=float(stage_costs.sum()) + cost.once(trajectory),
-        beta=exact.beta,
-        rho=exact.rho,
-        bound_exponential=_layers_paid_for(exact.total, distances[-1], cost, epsilon),
-        paper_beta=as_in_paper.beta,
-        paper_rho=as_in_paper.rho,
-        paper_bound_exponential=_layers_paid_for(as_in_paper.total, distances[-1], cost, epsilon),
-        stage_cost=stage_costs,
-        distance=distances,
-        mean_distance=SAMPLE_METRICS["mean"].distances(trajectory.errors),
-        **by_metric,
-    )
+    results = {
+        "objective": stage_costs.sum(axis=-1) + cost.once(trajectory),
+        "beta": exact.beta,
+        "rho": exact.rho,
+        "bound_exponential": _layers_paid_for(exact.total, residual, cost, epsilon),
+        "paper_beta": as_in_paper.beta,
+        "paper_rho": as_in_paper.rho,
+        "paper_bound_exponential": _layers_paid_for(as_in_paper.total, residual, cost, epsilon),
+        "stage_cost": stage_costs,
+        "distance": distances,
+        "mean_distance": SAMPLE_METRICS["mean"].distances(trajectory.errors),
+    }
+    return Turnpike(**unboxed(results) | by_metric)

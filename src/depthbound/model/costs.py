@@ -1,18 +1,18 @@
 """The stage cost π, and the trajectories that it prices."""
 
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 
 class Trajectory(NamedTuple):
-    """All that a cost or a depth bound needs of a net on its training samples."""
+    """All that a cost or a depth bound needs of a net, or of a batch, on its training samples."""
 
     errors: np.ndarray  # e of each sample, shaped (depth + 1, samples, entries)
     controls: np.ndarray  # u_k, shaped (depth, weights of a block)
     head: np.ndarray  # the weights outside the blocks
-    penalty: float  # γ·ℓ_f
+    penalty: Any  # γ·ℓ_f
 
 
 class StageCost(NamedTuple):
@@ -35,26 +35,26 @@ class StageCost(NamedTuple):
 
     def by_layer(self, distances: np.ndarray, controls: np.ndarray) -> np.ndarray:
         """ℓ_0 to ℓ_(N-1), given the distances for k = 0..N."""
-        sizes = norms(controls[:, None], self.p_u)
-        return self.q * distances[:-1] ** self.s_x + self.r * sizes**self.s_u
+        sizes = norms(controls[..., None, :], self.p_u)
+        return self.q * distances[..., :-1] ** self.s_x + self.r * sizes**self.s_u
 
-    def once(self, trajectory: Trajectory) -> float:
+    def once(self, trajectory: Trajectory) -> Any:
         """What J holds beside the stage costs: γ·ℓ_f, and r·‖head‖²."""
-        return trajectory.penalty + self.r * float(np.square(trajectory.head).sum())
+        return trajectory.penalty + self.r * np.square(trajectory.head).sum(axis=-1)
 
     def total(self, trajectory: Trajectory) -> float:
         """J."""
         stages = self.by_layer(self.distances(trajectory.errors), trajectory.controls)
-        return float(stages.sum()) + self.once(trajectory)
+        return float(stages.sum() + self.once(trajectory))
 
 
 def norms(stack: np.ndarray, p: float) -> np.ndarray:
     """The entrywise p-norm of each matrix in a stack."""
     if p == 2:
-        return np.sqrt(np.einsum("kij,kij->k", stack, stack))
+        return np.sqrt(np.einsum("...ij,...ij->...", stack, stack))
     sizes = np.abs(stack)
-    largest = sizes.max(axis=(1, 2))
+    largest = sizes.max(axis=(-2, -1))
     if p == inf:
         return largest
-    sizes /= np.where(largest > 0, largest, 1)[:, None, None]  # or a large p overflows
-    return largest * (sizes**p).sum(axis=(1, 2)) ** (1 / p)
+    sizes /= np.where(largest > 0, largest, 1)[..., None, None]  # or a large p overflows
+    return largest * (sizes**p).sum(axis=(-2, -1)) ** (1 / p)

@@ -28,8 +28,8 @@ class Error(NamedTuple):
         """e, shaped (samples, entries)."""
         if self.is_difference:
             return outputs - targets
-        squared = self.squared(np, outputs.T, targets.T, [0] * targets.shape[1])
-        return np.sqrt(np.maximum(squared, 0))[:, None]
+        squared = self.squared(np, outputs.T, targets.T, [0] * targets.shape[-1])
+        return np.sqrt(np.maximum(squared, 0)).T[..., None]
 
 
 def _points_two_apart(classes: int) -> np.ndarray:

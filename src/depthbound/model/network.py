@@ -1,7 +1,7 @@
 """An architecture with its weights, and its forward pass."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,12 +19,15 @@ def _matrices(vectors: np.ndarray, slot: Slot) -> np.ndarray:
 
 
 def _affine(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return matrix[:, :-1] @ columns + matrix[:, -1:]
+    return matrix[..., :-1] @ columns + matrix[..., -1:]
 
 
 @dataclass(frozen=True)
 class Net:
-    """Every matrix is a view of `parameters`, so writing to it changes the net."""
+    """Every matrix is a view of `parameters`, so writing to it changes the net.
+
+    With a row of parameters for each, it is a batch of nets. Every array then has that axis first.
+    """
 
     architecture: Architecture
     parameters: np.ndarray
@@ -55,7 +58,7 @@ class Net:
     @property
     def head(self) -> np.ndarray:
         """The entries of E, e, P and p: none, for a fixed head."""
-        return self.parameters[self.architecture.layout.embedding.start :]
+        return self.parameters[..., self.architecture.layout.embedding.start :]
 
     @property
     def layers(self) -> np.ndarray:
@@ -64,11 +67,11 @@ class Net:
 
     @property
     def weights(self) -> np.ndarray:
-        return self.layers[:, :, :-1]
+        return self.layers[..., :-1]
 
     @property
     def bias(self) -> np.ndarray:
-        return self.layers[:, :, -1]
+        return self.layers[..., -1]
 
     @property
     def outer(self) -> np.ndarray:
@@ -95,40 +98,45 @@ class Net:
         """Yield x_0 to x_N, shaped (width, samples): NumPy is quickest with samples innermost."""
         shape = self.architecture
         sigma = ACTIVATIONS[shape.activation].value
-        state = _affine(self.embedding, inputs.T) if shape.head else padded(inputs, self.width).T
+        state = _affine(self.embedding, inputs.mT) if shape.head else padded(inputs, self.width).mT
         yield state
-        for layer, outer in zip(self.layers, self.outer):
-            units = sigma(np, _affine(layer, state))
-            state = state + shape.step_size * (outer @ units if shape.hidden else units)
+        layers, outers = self.layers, self.outer
+        for k in range(self.depth):
+            units = sigma(np, _affine(layers[..., k, :, :], state))
+            moves = outers[..., k, :, :] @ units if shape.hidden else units
+            state = state + shape.step_size * moves
             yield state
 
     def _read(self, state: np.ndarray) -> np.ndarray:
         return _affine(self.readout, state) if self.architecture.head else state
 
-    def _chunks(self, samples: int) -> Iterator[slice]:
+    def _chunks(self, inputs: np.ndarray) -> Iterator[slice]:
         step = max(256, CHUNK_ENTRIES // max(self.architecture.units, self.width))
-        return (slice(first, first + step) for first in range(0, samples, step))
+        return (slice(first, first + step) for first in range(0, inputs.shape[-2], step))
+
+    def _by_layer(self, inputs: np.ndarray, entries: int, read: Callable) -> np.ndarray:
+        result = np.empty((*inputs.shape[:-2], self.depth + 1, entries, inputs.shape[-2]))
+        for rows in self._chunks(inputs):
+            for k, state in enumerate(self._walk(inputs[..., rows, :])):
+                result[..., k, :, rows] = read(state)
+        return result.mT
 
     def states(self, inputs: np.ndarray) -> np.ndarray:
         """x_0 to x_N, shaped (depth + 1, samples, width)."""
-        return np.array(list(self._walk(inputs))).transpose(0, 2, 1)
+        return self._by_layer(inputs, self.width, np.asarray)
 
     def outputs_by_layer(self, inputs: np.ndarray) -> np.ndarray:
         """y_0 to y_N, shaped (depth + 1, samples, outputs)."""
-        outputs = np.empty((self.depth + 1, self.architecture.outputs, len(inputs)))
-        for rows in self._chunks(len(inputs)):
-            for k, state in enumerate(self._walk(inputs[rows])):
-                outputs[k, :, rows] = self._read(state)
-        return outputs.transpose(0, 2, 1)
+        return self._by_layer(inputs, self.architecture.outputs, self._read)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         """y_N, shaped (samples, outputs)."""
-        lasts = (deque(self._walk(inputs[rows]), 1).pop() for rows in self._chunks(len(inputs)))
-        return np.hstack([self._read(state) for state in lasts]).T
+        lasts = (deque(self._walk(inputs[..., rows, :]), 1).pop() for rows in self._chunks(inputs))
+        return np.concatenate([self._read(state) for state in lasts], axis=-1).mT
 
 
 def padded(points: np.ndarray, width: int) -> np.ndarray:
     """The points with zero coordinates appended, up to `width`."""
-    result = np.zeros((width, len(points))).T
-    result[:, : points.shape[1]] = points
+    result = np.zeros((*points.shape[:-2], width, points.shape[-2])).mT
+    result[..., : points.shape[-1]] = points
     return result

@@ -23,7 +23,7 @@ class Problem:
 
     @property
     def samples(self) -> int:
-        return len(self.inputs)
+        return self.inputs.shape[-2]
 
     @property
     def loss(self) -> Loss:
@@ -40,12 +40,14 @@ class Problem:
     def trajectory(self, net: Net, outputs: np.ndarray | None = None) -> Trajectory:
         """Pass the net's `outputs` by layer if they are at hand. They are overwritten."""
         outputs = net.outputs_by_layer(self.inputs) if outputs is None else outputs
-        for layer in outputs:  # in place, since these are the largest arrays of a case
+        for layer in np.moveaxis(
+            outputs, -3, 0
+        ):  # in place, since these are the largest arrays of a case
             entries = self.loss.error.entries(layer, self.targets)
-            layer[:, : entries.shape[1]] = entries
-        errors = outputs[:, :, : entries.shape[1]]
+            layer[..., : entries.shape[-1]] = entries
+        errors = outputs[..., : entries.shape[-1]]
         weight = 0 if self.loss.is_constraint else self.loss_weight
-        penalty = weight * float(self.loss.of(errors[-1]).sum())
+        penalty = weight * self.loss.of(errors[..., -1, :, :]).sum(axis=-1)
         return Trajectory(errors, net.controls, net.head, penalty)
 
     def residual(self, net: Net) -> float:

@@ -1,6 +1,6 @@
 """What a net is asked for: a class, or a real value."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,11 +21,13 @@ class Classification(NamedTuple):
 
     def predict(self, outputs: np.ndarray) -> np.ndarray:
         """The nearest target, which is the best aligned one, since all are equally long."""
-        return (outputs[:, : self.outputs] @ self.class_targets.T).argmax(axis=1)
+        if self.outputs == 1:  # the targets are 1 and -1, and argmax is slow over so short an axis
+            return (outputs[..., 0] < 0).astype(int)
+        return (outputs[..., : self.outputs] @ self.class_targets.T).argmax(axis=-1)
 
-    def score(self, predictions: np.ndarray, labels: np.ndarray) -> float:
-        """The accuracy."""
-        return float(np.mean(predictions == labels))
+    def score(self, predictions: np.ndarray, labels: np.ndarray) -> Any:
+        """The accuracy, along the last axis."""
+        return np.mean(predictions == labels, axis=-1)
 
 
 class Regression(NamedTuple):
@@ -34,14 +36,15 @@ class Regression(NamedTuple):
     outputs: int = 1
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
-        return labels[:, None]
+        return labels[..., None]
 
     def predict(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs[:, 0]
+        return outputs[..., 0]
 
-    def score(self, predictions: np.ndarray, labels: np.ndarray) -> float:
-        """R², or NaN where the labels are all equal."""
-        return float(1 - np.mean((predictions - labels) ** 2) / (labels.var() or np.nan))
+    def score(self, predictions: np.ndarray, labels: np.ndarray) -> Any:
+        """R² along the last axis, or NaN where the labels are all equal."""
+        spread = labels.var(axis=-1)
+        return 1 - np.mean((predictions - labels) ** 2, axis=-1) / np.where(spread, spread, np.nan)
 
 
 Task = Classification | Regression

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import comb, inf, log, log1p, log10, nan, pi, prod
 from numbers import Integral
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from depthbound import limits
 from depthbound.analysis.paths.embedding import PathNet
+from depthbound.analysis.quantities import unboxed
 from depthbound.errors import DepthboundError
 
 
@@ -94,28 +95,29 @@ def covering(
         raise DepthboundError(f"epsilon should be positive and finite, not {epsilon!r}")
     paths, widths, layers = checked_paths(paths), net.widths, len(net.matrices)
     plain = log_multisets(prod(widths), paths)
-    largest_sum = max(np.abs(matrix).sum(axis=1).max() for matrix in net.matrices)
-    rounded = plain + (layers * paths + 1) // 2 * log(2 * (largest_sum + 1) * (paths + 1))
+    largest_sum = np.max([np.abs(each).sum(axis=-1).max(axis=-1) for each in net.matrices], axis=0)
+    rounded = plain + float((layers * paths + 1) // 2) * np.log(2 * (largest_sum + 1) * (paths + 1))
     squared_ratio = 2 * (log10_variation - log10(epsilon))
-    squared_rate = layers**3 * log(max(widths[1:] or widths)) / (samples or net.inputs.shape[1])
-    return Covering(
+    squared_rate = layers**3 * log(max(widths[1:] or widths)) / (samples or net.inputs.shape[-1])
+    found = Covering(
         log10_error_bound(net, log10_variation, paths),
         2 * log10(layers) + squared_ratio,
         plain,
         rounded,
         log_multisets(prod(width + 1 for width in widths), paths),
-        plain / log(2) + 64 * sum(map(len, net.matrices)),
+        plain / log(2) + 64 * sum(matrix.shape[-2] for matrix in net.matrices),
         rounded / log(2),
         64.0 * net.parameters,
         log10(layers**3 * log(max(widths))) + squared_ratio,
         log10(squared_rate) / 2 + log10_variation,
     )
+    return Covering(**unboxed(found._asdict()))
 
 
 @np.errstate(divide="ignore")
-def log10_score(mean_squared_error: float, log10_risk_rate: float) -> float:
+def log10_score(mean_squared_error: Any, log10_risk_rate: Any) -> Any:
     """The penalised score mean((y - f)²) + λ_n·V."""
-    return float(np.logaddexp(np.log(mean_squared_error), log10_risk_rate * log(10)) / log(10))
+    return np.logaddexp(np.log(mean_squared_error), log10_risk_rate * log(10)) / log(10)
 
 
 def select_penalised(log10_scores: Sequence[float], depths: Sequence[int]) -> int:

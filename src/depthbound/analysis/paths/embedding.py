@@ -16,7 +16,10 @@ Function = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class PathNet:
-    """A feed-forward net with one output, together with the inputs that it is measured on."""
+    """A feed-forward net with one output, together with the inputs that it is measured on.
+
+    For a batch of nets, the matrices and the inputs have one more axis in front.
+    """
 
     matrices: list[np.ndarray]  # the signed S_1 to S_L; S_l maps layer l to layer l - 1
     activated: list[slice]  # for each, the rows that pass through the activation
@@ -28,13 +31,13 @@ class PathNet:
     @cached_property
     def doubled(self) -> list[np.ndarray]:
         """The non-negative W_1 to W_L, in which each unit has a negated copy."""
-        halves = [np.maximum(np.concatenate([s, -s], axis=1), 0) for s in self.matrices]
-        return [halves[0], *(np.concatenate([half, half]) for half in halves[1:])]
+        halves = [np.maximum(np.concatenate([s, -s], axis=-1), 0) for s in self.matrices]
+        return [halves[0], *(np.concatenate([half, half], axis=-2) for half in halves[1:])]
 
     @property
     def widths(self) -> list[int]:
         """d_1 to d_L."""
-        return [2 * matrix.shape[1] for matrix in self.matrices]
+        return [2 * matrix.shape[-1] for matrix in self.matrices]
 
     @cached_property
     def values(self) -> list[np.ndarray]:
@@ -43,11 +46,17 @@ class PathNet:
         for matrix, rows in zip(self.matrices[::-1], self.activated[::-1]):
             with np.errstate(over="ignore", invalid="ignore"):
                 units = matrix @ values[-1]
-                units[rows] = self.activation(units[rows])
+                units[..., rows, :] = self.activation(units[..., rows, :])
             values.append(units)
         if not np.isfinite(values[-1]).all():
             raise DepthboundError("the net's outputs overflow on these inputs")
         return values[::-1]
+
+
+def peak(matrices: np.ndarray) -> np.ndarray:
+    """What scales each matrix into [-1, 1]: the size of its largest entry, or 1 if that is 0."""
+    largest = np.abs(matrices).max(axis=(-2, -1), keepdims=True)
+    return np.where(largest > 0, largest, 1.0)
 
 
 def _finite_matrix(values: ArrayLike, name: str) -> np.ndarray:
@@ -99,7 +108,7 @@ def feed_forward(
                 f"matrices[{i}] should have {arriving} columns, not {layer.shape[1]}"
             )
     _check_index(output, len(layers[-1]), "output")
-    radius = np.abs(points).max() or 1.0
+    radius = peak(points)
     layers[0] = radius * layers[0]
     layers[-1] = layers[-1][[output]]
     activated = [slice(0)] + [slice(None)] * (len(layers) - 1)
@@ -116,25 +125,27 @@ def _with_one(matrices: np.ndarray) -> np.ndarray:
 
 def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     """A residual net as a feed-forward one, whose layers hold x_k, σ(A_k x_k + b_k) and 1."""
-    points, shape, d = _finite_matrix(inputs, "inputs"), net.architecture, net.width
+    shape, d, batch = net.architecture, net.width, net.parameters.shape[:-1]
+    points = np.asarray(inputs) if batch else _finite_matrix(inputs, "inputs")
     if not shape.size or not np.isfinite(net.parameters).all():
         raise DepthboundError("the net should have at least one layer, and finite weights only")
-    if points.shape[1] > shape.inputs or (shape.head and points.shape[1] < shape.inputs):
+    if (columns := points.shape[-1]) > shape.inputs or (shape.head and columns < shape.inputs):
         most = "" if shape.head else "at most "
-        raise DepthboundError(
-            f"inputs should have {most}{shape.inputs} columns, not {points.shape[1]}"
-        )
+        raise DepthboundError(f"inputs should have {most}{shape.inputs} columns, not {columns}")
     _check_index(output, shape.outputs, "output")
-    radius = np.abs(points).max() or 1.0
+    radius = peak(points)
 
     # A split maps (x_k, 1) to its layer's units, and a join maps those to (x_(k+1), 1).
-    keep, moved = np.eye(d, d + 1), slice(d, d + shape.units)
-    splits = _with_one(np.concatenate([np.tile(keep, (net.depth, 1, 1)), net.layers], axis=1))
-    joins = np.tile(np.eye(d, moved.stop + 1), (net.depth, 1, 1))
-    joins[:, :, moved] = shape.step_size * (net.outer if shape.hidden else np.eye(d))
+    keep, moved = np.tile(np.eye(d, d + 1), (*batch, 1, 1)), slice(d, d + shape.units)
+    kept = np.repeat(keep[..., None, :, :], net.depth, axis=-3)
+    splits = _with_one(np.concatenate([kept, net.layers], axis=-2))
+    joins = np.tile(np.eye(d, moved.stop + 1), (*batch, net.depth, 1, 1))
+    joins[..., moved] = shape.step_size * (net.outer if shape.hidden else np.eye(d))
     first, last = (net.embedding, net.readout) if shape.head else (keep, keep)
-    first = _with_one(first * np.r_[np.full(shape.inputs, radius), 1])
-    matrices = [a @ b for a, b in zip([*splits, last[[output]]], [first, *_with_one(joins)])]
-    scaled = np.vstack([padded(points, shape.inputs).T / radius, np.ones(len(points))])
+    first = _with_one(np.concatenate([first[..., :-1] * radius, first[..., -1:]], axis=-1))
+    afters = [*np.moveaxis(splits, -3, 0), last[..., [output], :]]
+    matrices = [a @ b for a, b in zip(afters, [first, *np.moveaxis(_with_one(joins), -3, 0)])]
+    scaled = padded(points, shape.inputs + 1).mT / radius
+    scaled[..., -1, :] = 1
     activated = [slice(0)] + [moved] * net.depth
     return PathNet(matrices[::-1], activated, scaled, *_activation(shape.activation), shape.size)

@@ -7,20 +7,20 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from depthbound.analysis.paths.embedding import PathNet
-from depthbound.analysis.quantities import ByLayer
+from depthbound.analysis.paths.embedding import PathNet, peak
+from depthbound.analysis.quantities import ByLayer, unboxed
 from depthbound.errors import DepthboundError
 
-FEW_TERMS = 1000  # up to which NumPy's one call is quicker than its vector instructions
+FLOOR = -700.0  # of an exponent: a term so small adds nothing, and exp is slow below it
 CLOSE = 1e-3  # the relative squared distance below which a Gram matrix loses too many digits
 
 
-def _log_sum(logs: ArrayLike, axis: int = 0) -> np.ndarray:
-    logs = np.asarray(logs)
-    if logs.size <= FEW_TERMS:
-        return np.logaddexp.reduce(logs, axis)
-    shift = np.nan_to_num(logs.max(axis, keepdims=True), neginf=0)
-    return np.log(np.exp(logs - shift).sum(axis)) + shift.squeeze(axis)
+def _log_sum(logs: ArrayLike, axis: int = -1) -> np.ndarray:
+    terms = np.moveaxis(np.asarray(logs), axis, 0).copy()  # a short last axis is slow to reduce
+    shift = terms.max(axis=0)
+    terms -= np.where(shift > -np.inf, shift, 0)
+    np.exp(np.maximum(terms, FLOOR, out=terms), out=terms)
+    return np.log(terms.sum(axis=0)) + shift
 
 
 class Variation(NamedTuple):
@@ -42,7 +42,7 @@ class Variation(NamedTuple):
 
 
 def row_sums(net: PathNet) -> list[np.ndarray]:
-    return [weights.sum(axis=1) for weights in net.doubled]
+    return [weights.sum(axis=-1) for weights in net.doubled]
 
 
 def shared_reference(nets: Iterable[PathNet]) -> list[np.ndarray]:
@@ -60,7 +60,7 @@ def references(
     sums: list[np.ndarray], reference: Sequence[np.ndarray] | None
 ) -> Sequence[np.ndarray]:
     if reference is None:
-        return [np.full_like(own, own.max()) for own in sums]
+        return [np.full_like(own, own.max(axis=-1, keepdims=True)) for own in sums]
     if [np.shape(given) for given in reference] != [own.shape for own in sums]:
         raise DepthboundError("the reference row sums should be those of a net of the same shape")
     for layer, (given, own) in enumerate(zip(reference, sums)):
@@ -73,29 +73,31 @@ def references(
 
 def _upward(net: PathNet, log_weights: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
     """log B for the units of layers 1 to L, where B bounds a unit's value, and the log suffixes."""
-    both = np.zeros((2, net.widths[-1]))
+    both = np.zeros((2, *net.inputs.shape[:-2], net.widths[-1]))
     bounds, suffixes = [both[0]], []
     for logs, matrix, rows in zip(log_weights[::-1], net.matrices[::-1], net.activated[::-1]):
-        bound, suffix = half = _log_sum(logs[: len(matrix)] + both[:, None], axis=2)
+        bound, suffix = half = _log_sum(logs[..., : matrix.shape[-2], :] + both[..., None, :])
         if net.saturates:
-            bound[rows] = np.log(net.activation(np.exp(np.minimum(bound[rows], 700))))
-        both = np.concatenate([half, half], axis=1)
+            bound[..., rows] = np.log(net.activation(np.exp(np.minimum(bound[..., rows], 700))))
+        both = np.concatenate([half, half], axis=-1)
         bounds.append(both[0])
         suffixes.append(_log_sum(suffix))
-    return bounds[-2::-1], np.array(suffixes[::-1])
+    return bounds[-2::-1], np.stack(suffixes[::-1], axis=-1)
 
 
 def _squared_gaps(units: np.ndarray) -> np.ndarray:
     """Σ (h_k - h_l)² over the inputs, between all the units and then their negated copies."""
-    gram = units @ units.T
-    sizes = gram.diagonal() + gram.diagonal()[:, None]
+    gram = units @ units.mT
+    squares = gram.diagonal(0, -2, -1)
+    sizes = squares[..., None, :] + squares[..., None]
     alike, opposed = sizes - 2 * gram, sizes + 2 * gram
     for gaps, sign in ((alike, 1), (opposed, -1)):
-        close = np.triu(gaps < CLOSE * sizes, 1)
-        for k in np.flatnonzero(close.any(axis=1)):
-            exact = np.square(units[close[k]] - sign * units[k]).sum(axis=1)
-            gaps[k, close[k]] = gaps[close[k], k] = exact
-    return np.vstack([np.hstack([alike, opposed]), np.hstack([opposed, alike])])
+        close = np.argwhere(np.triu(gaps < CLOSE * sizes, 1))
+        for first in range(0, len(close), step := units.size // units.shape[-1]):
+            *nets, k, m = close[first : first + step].T
+            exact = np.square(units[*nets, k] - sign * units[*nets, m]).sum(axis=-1)
+            gaps[*nets, k, m] = gaps[*nets, m, k] = exact
+    return np.block([[alike, opposed], [opposed, alike]])
 
 
 def _log_deviations(shares: np.ndarray, leftovers: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -103,12 +105,12 @@ def _log_deviations(shares: np.ndarray, leftovers: np.ndarray, values: np.ndarra
 
     The leftover share of each row goes to a null unit of value zero.
     """
-    scale = np.abs(values).max() or 1.0
+    scale, (units, inputs) = peak(values), values.shape[-2:]
     gaps = _squared_gaps(values / scale)
-    squares = np.diagonal(gaps, len(values)) / 4  # a unit and its copy are 2h apart
-    spread = ((shares @ gaps) * shares).sum(axis=-1) / 2
-    variances = spread + leftovers * (shares @ np.concatenate([squares, squares]))
-    return np.log(variances / values.shape[1]) / 2 + log(scale)
+    squares = np.tile(gaps.diagonal(units, -2, -1), 2) / 4  # a unit and its copy are 2h apart
+    spread = np.einsum("...k,...k", shares @ gaps, shares) / 2
+    variances = spread + leftovers * (shares @ squares[..., None])[..., 0]
+    return np.log(variances / inputs) / 2 + np.log(scale[..., 0])
 
 
 @np.errstate(divide="ignore")
@@ -117,40 +119,31 @@ def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Va
     sums = row_sums(net)
     log_weights = [np.log(weights) for weights in net.doubled]
     log_bounds, suffixes = _upward(net, log_weights)
-    # Rows 0 and 1 of `totals`, `shares` and `log_p` belong to V and V*.
-    log_a, log_p, log_product = np.zeros(1), np.zeros((2, 1)), 0.0
+    # Entries 0 and 1 of `totals`, `shares` and `log_p` belong to V and V*.
+    log_a, log_p, log_product = np.zeros_like(sums[0]), np.zeros((2, *sums[0].shape)), np.zeros(1)
     terms, prefixes = [], []
     for weights, logs, own, given, values, log_bound in zip(
         net.doubled, log_weights, sums, references(sums, reference), net.values[1:], log_bounds
     ):
         totals = np.array([own, given])
         divisors = np.where(totals > 0, totals, 1)
-        log_totals, log_shares = np.log(totals), logs - np.log(divisors)[:, :, None]
+        log_totals, log_shares = np.log(totals), logs - np.log(divisors)[..., None]
         leftovers = np.maximum(1 - own / divisors, 0)
-        log_sigma = _log_deviations(weights / divisors[:, :, None], leftovers, values)
-        log_sigma_worst = _log_sum(log_shares[0] + 2 * log_bound, axis=1) / 2
+        log_sigma = _log_deviations(weights / divisors[..., None], leftovers, values)
+        log_sigma_worst = _log_sum(log_shares[0] + 2 * log_bound[..., None, :]) / 2
         # a·v/√p, without the units that no path reaches
         factors = log_a + log_totals - np.where(log_p > -np.inf, log_p, np.inf) / 2
         remark1 = log_sigma[0] + log_totals[0] + (log_a + log_product) / 2
-        terms.append(
-            _log_sum([*(factors + log_sigma), factors[0] + log_sigma_worst, remark1], axis=1)
-        )
+        terms.append(_log_sum([*(factors + log_sigma), factors[0] + log_sigma_worst, remark1]))
 
-        log_a = _log_sum(log_a[:, None] + logs, axis=0)
-        log_p = _log_sum(log_p[:, :, None] + log_shares, axis=1)
-        log_product += log_totals[0].max()
+        log_a = _log_sum(log_a[..., None] + logs, axis=-2)
+        log_p = _log_sum(log_p[..., None] + log_shares, axis=-2)
+        log_product = log_product + log_totals[0].max(axis=-1, keepdims=True)
         prefixes.append(_log_sum(log_a))
 
-    ln10 = log(10)
-    plain, star, worst, remark1 = ((_log_sum(terms, axis=0) - log(len(terms))) / ln10).tolist()
-    return Variation(
-        float(prefixes[-1] / ln10),
-        float(log_product / ln10),
-        plain,
-        worst,
-        remark1,
-        star,
-        np.array(terms)[:, 0] / ln10,
-        np.array(prefixes) / ln10,
-        suffixes / ln10,
+    plain, star, worst, remark1 = _log_sum(terms, axis=0) - log(len(terms))
+    natural = (
+        *(prefixes[-1], log_product[..., 0], plain, worst, remark1, star),
+        *(np.stack(terms, axis=-1)[0], np.stack(prefixes, axis=-1), suffixes),
     )
+    return Variation(**unboxed({name: v / log(10) for name, v in zip(Variation._fields, natural)}))
