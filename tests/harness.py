@@ -50,7 +50,9 @@ def archive_of(folder, records=None, **settings):
     made = study(folder, **settings)
     records = records or [solve_case(case, made.tables) for case in made.cases.values()]
     path = folder / "archive.nc"
-    write_archive(path, made, records, measure_bounds(made, records), measure_paths(made, records))
+    bounds = measure_bounds(records, made.tables, made.config.bounds, 1)
+    paths = measure_paths(records, made.tables, made.config.paths, 1)
+    write_archive(path, records, made.tables, made.config, bounds, paths)
     return depthbound.open_archive(path)
 
 

@@ -24,6 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}{PARTIAL}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)  # or a link of that name would be followed
         yield partial
         _sync(partial)
         partial.replace(path)
@@ -33,3 +34,8 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def write_text(target: Path, text: str) -> None:
+    with replacing(target) as path:
+        path.write_text(text, "utf-8")

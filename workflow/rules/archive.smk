@@ -1,15 +1,19 @@
 rule archive:
+    """Writing the archive"""
     input:
-        rules.bounds.output,
-        rules.paths.output,
-        # A dry run freezes no config.
-        branch(PLAN.frozen_config.exists(), then=PLAN.frozen_config),
+        tables=rules.datasets.output.tables,
+        nets=rules.solve.output.nets,
+        bounds=rules.bounds.output.columns,
+        paths=rules.paths.output.columns,
     output:
         archive=OUTPUT / "archive.nc",
-        settings=touch(PLAN.file("archive")),
     log:
         OUTPUT / "logs/archive.log",
     group:
         "analysis"
+    resources:
+        **RUN.analysis_resources,
+    params:
+        settings=SETTINGS,
     run:
-        RUN.stage("archive", log)
+        RUN.stage(stages.archive, input, output, params, log)

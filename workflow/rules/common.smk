@@ -1,6 +1,8 @@
+from depthbound.pipeline import stages
 from depthbound.pipeline.run import Run
 
-# Validates the config, locks the output, and looks up what the store lacks.
+# Checks the config, and that no file of the user's is in the way. It changes nothing.
 RUN = Run(workflow)
-PLAN = RUN.plan
-OUTPUT = PLAN.output
+SETTINGS = RUN.config
+OUTPUT = RUN.output
+WORK = OUTPUT / ".work"

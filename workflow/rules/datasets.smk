@@ -1,9 +1,16 @@
-# Tables are parsed, split and scaled once. A spiral is a recipe that each worker evaluates.
+# A spiral is a recipe that each worker evaluates, and needs no file.
 rule datasets:
+    """Listing the cases, and splitting the tables"""
+    input:
+        # Saving a table again changes nothing, unless it changes what is parsed.
+        ancient(RUN.table_files),
     output:
-        PLAN.file("datasets"),
+        tables=WORK / "tables.npz",
+        cases=WORK / "cases.npz",
     log:
         OUTPUT / "logs/datasets.log",
     localrule: True
+    params:
+        parsed=RUN.parsed,
     run:
-        RUN.freeze_datasets()
+        RUN.save_datasets(output, params)

@@ -1,24 +1,38 @@
 rule bounds:
+    """Measuring the depth bounds"""
     input:
-        rules.solve.output,
+        tables=rules.datasets.output.tables,
+        nets=rules.solve.output.nets,
     output:
-        PLAN.file("bounds"),
+        columns=WORK / "bounds.npz",
     log:
         OUTPUT / "logs/bounds.log",
     group:
         "analysis"
+    threads: RUN.threads
+    resources:
+        **RUN.analysis_resources,
+    params:
+        settings=SETTINGS["bounds"],
     run:
-        RUN.stage("bounds", log)
+        RUN.stage(stages.bounds, input, output, params, log, threads=threads)
 
 
 rule paths:
+    """Measuring the path norms"""
     input:
-        rules.solve.output,
+        tables=rules.datasets.output.tables,
+        nets=rules.solve.output.nets,
     output:
-        PLAN.file("paths"),
+        columns=WORK / "paths.npz",
     log:
         OUTPUT / "logs/paths.log",
     group:
         "analysis"
+    threads: RUN.threads
+    resources:
+        **RUN.analysis_resources,
+    params:
+        settings=SETTINGS["paths"],
     run:
-        RUN.stage("paths", log)
+        RUN.stage(stages.paths, input, output, params, log, threads=threads)

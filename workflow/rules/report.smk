@@ -1,40 +1,56 @@
 # The outputs are indexes, not the folders, which Snakemake would empty of users' own files.
 rule tables:
+    """Writing the tables"""
     input:
-        rules.archive.output,
+        archive=rules.archive.output.archive,
     output:
-        OUTPUT / "tables/index.json",
+        index=OUTPUT / "tables/index.json",
     log:
         OUTPUT / "logs/tables.log",
     group:
         "analysis"
+    resources:
+        **RUN.analysis_resources,
     run:
-        RUN.stage("tables", log)
+        RUN.stage(stages.tables, input, output, params, log)
 
 
 rule figures:
+    """Drawing the figures"""
     input:
-        rules.archive.output,
+        archive=rules.archive.output.archive,
     output:
-        OUTPUT / "figures/index.json",
+        index=OUTPUT / "figures/index.json",
+        gallery=report(
+            directory(WORK / "gallery"),
+            patterns=["{name}.png"],
+            caption="../report/figure.rst",
+            category="Figures",
+        ),
     log:
         OUTPUT / "logs/figures.log",
     group:
         "analysis"
-    threads: 4
+    threads: RUN.threads
+    resources:
+        **RUN.analysis_resources,
     run:
-        RUN.stage("figures", log, threads)
+        RUN.stage(stages.figures, input, output, params, log, threads=threads)
 
 
 rule report:
+    """Writing the report"""
     input:
-        rules.archive.output,
-        rules.figures.output,
+        archive=rules.archive.output.archive,
+        figures=rules.figures.output.index,
     output:
-        OUTPUT / "report.html",
+        page=report(OUTPUT / "report.html", category="Report"),
+        answer=WORK / "answer.txt",
     log:
         OUTPUT / "logs/report.log",
     group:
         "analysis"
+    resources:
+        **RUN.analysis_resources,
     run:
-        RUN.stage("report", log)
+        RUN.stage(stages.report, input, output, params, log)

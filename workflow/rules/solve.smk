@@ -1,14 +1,20 @@
-# The store is not an output, so that no rerun deletes it. The output lists the failed cases.
+# The store is not an output, so that no rerun deletes it.
 rule solve:
+    """Solving what the store lacks"""
     input:
-        rules.datasets.output,
+        tables=rules.datasets.output.tables,
+        cases=rules.datasets.output.cases,
     output:
-        PLAN.file("solve"),
+        nets=WORK / "nets.npz",
+        failures=WORK / "failures.json",
     log:
         OUTPUT / "logs/solve.log",
-    localrule: not PLAN.has_work
-    threads: workflow.cores
+    localrule: not RUN.unsolved
+    threads: RUN.threads
     resources:
-        **RUN.allocation(),
+        **RUN.solve_resources,
+    params:
+        store=str(OUTPUT / "store"),
+        ray=SETTINGS["ray"],
     run:
-        RUN.stage("solve", log, threads)
+        RUN.stage(stages.solve, input, output, params, log, threads=threads)

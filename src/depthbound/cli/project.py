@@ -2,7 +2,10 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
+
+from platformdirs import site_config_path, user_config_path
 
 
 def bundle() -> Path:
@@ -11,25 +14,27 @@ def bundle() -> Path:
     return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
 
 
+def _has_own_profile(name: str) -> bool:
+    """In one of the places where Snakemake looks."""
+    folders = Path(), user_config_path("snakemake"), site_config_path("snakemake")
+    return any((folder / name).exists() for folder in folders)
+
+
 def run_workflow(arguments: list[str]) -> None:
-    """Become Snakemake, so that signals and the exit status are its own."""
-    arguments = [
-        part
-        for each in arguments
-        for part in (each.split("=", 1) if each.startswith("--profile=") else [each])
-    ]
-    for index in range(1, len(arguments)):
-        if (
-            arguments[index - 1 : index + 1] == ["--profile", "slurm"]
-            and not Path("slurm").exists()
-        ):
-            arguments[index] = str(bundle() / "profiles/slurm")
-    snakemake = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(bundle() / "Snakefile"),
-    ]
-    os.execv(sys.executable, snakemake + arguments)
+    """Become Snakemake, so that signals and the exit status are its own.
+
+    Our profiles come first, so that the user's own add to them and override them.
+    """
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--profile", action="append", default=[])
+    parser.add_argument("--snakefile", "-s", default=bundle() / "Snakefile")
+    ours, rest = parser.parse_known_args(arguments)
+    profiles = [bundle() / "profiles/default"]
+    for name in ours.profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
+        profiles += [bundle() / "profiles/slurm"] * (name == "slurm")
+        profiles += [name] * (name != "none" and (name != "slurm" or _has_own_profile(name)))
+    command = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={ours.snakefile}"]
+    command += [f"--profile={profile}" for profile in profiles]
+    if not any(Path(name).exists() for name in ("default", "profiles/default")):
+        command.append("--workflow-profile=none")  # or ours would come last too
+    os.execv(sys.executable, command + rest)

@@ -15,6 +15,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Event
 
+import psutil
+
+from depthbound.cluster.lean import trim_ray
 from depthbound.cluster.session import MARK, OBJECT_STORE_BYTES, session
 from depthbound.cluster.slurm import Node
 from depthbound.errors import DepthboundError
@@ -31,28 +34,13 @@ def _task_memory(node: Node) -> int:
 
 
 @contextmanager
-def _member(job: str, node: Node, address: str) -> Iterator[subprocess.Popen]:
-    step = [
-        "srun",
-        f"--jobid={job}",
-        "--overlap",
-        "--mpi=none",
-        "--export=ALL",
-        "--nodes=1",
-        "--ntasks=1",
-    ]
-    step += [f"--nodelist={node.name}", f"--cpus-per-task={node.cpus}"]
-    member = [
-        sys.executable,
-        "-m",
-        "depthbound.cluster.member",
-        address,
-        str(node.cpus),
-        str(_task_memory(node)),
-    ]
-    environment = {name: value for name, value in os.environ.items() if name != MARK} | {
-        "TMPDIR": "/tmp"
-    }
+def _member(job: str, node: Node, head: str) -> Iterator[subprocess.Popen]:
+    # The step takes the job's whole share of the node, since sites count CPUs in different ways.
+    step = ["srun", f"--jobid={job}", f"--nodelist={node.name}", "--nodes=1", "--ntasks=1"]
+    step += ["--overlap", "--whole", "--mem=0", "--cpu-bind=none", "--mpi=none", "--export=ALL"]
+    member = [sys.executable, "-P", "-m", "depthbound.cluster.member", head, node.address]
+    member += [str(node.cpus), str(_task_memory(node))]
+    environment = {k: v for k, v in os.environ.items() if k != MARK} | {"TMPDIR": "/tmp"}
     process = subprocess.Popen(step + member, stdin=subprocess.PIPE, env=environment)
     try:
         yield process
@@ -62,16 +50,31 @@ def _member(job: str, node: Node, address: str) -> Iterator[subprocess.Popen]:
         process.kill()
 
 
+def working_nodes() -> list[dict]:
+    import ray
+
+    return [node for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]]
+
+
+def _absent(members: dict[Node, subprocess.Popen], stop: Event) -> list[Node]:
+    """Wait until each node has joined, or has given up. Return those that have not joined."""
+    deadline = time.monotonic() + JOIN_SECONDS
+    while len(working_nodes()) <= sum(member.poll() is None for member in members.values()):
+        if stop.wait(0.1) or time.monotonic() > deadline:
+            break
+    joined = {node["NodeManagerAddress"] for node in working_nodes()}
+    return [n for n, step in members.items() if step.poll() is not None or n.address not in joined]
+
+
 @contextmanager
 def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
     """Start Ray on `nodes`, the first of which is this one. Several need a Slurm `job`."""
     head, *others = nodes
-    with session(folder) as ray_folder, ExitStack() as stack:
+    with session(folder, spans_nodes=bool(others)) as ray_folder, ExitStack() as stack:
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
-        # Despite its name, 0 makes Ray listen on loopback alone on any system.
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1" if others else "0"
         import ray
 
+        trim_ray()
         context = ray.init(
             address="local",
             num_cpus=head.cpus,
@@ -81,17 +84,16 @@ def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> I
             log_to_driver=False,
             logging_level=logging.ERROR,
             _memory=_task_memory(head) or None,
+            _node_ip_address=head.address if others else None,
             _temp_dir=ray_folder,
         )
         stack.callback(ray.shutdown)
         address = context.address_info["gcs_address"]
-        members = [stack.enter_context(_member(job, node, address)) for node in others]
-        deadline = time.monotonic() + JOIN_SECONDS
-        while len(ray.nodes()) <= sum(member.poll() is None for member in members):
-            if stop.wait(0.2) or time.monotonic() > deadline:
-                break
-        cpus = int(ray.cluster_resources()["CPU"])
-        log.info("Ray runs on %d CPUs, on %d of %d nodes", cpus, len(ray.nodes()), len(nodes))
+        members = {node: stack.enter_context(_member(job, node, address)) for node in others}
+        for node in _absent(members, stop):
+            log.warning("Node %s has not joined; the job's output may say why", node.name)
+        cpus = sum(int(node["Resources"]["CPU"]) for node in working_nodes())
+        log.info("Ray runs on %d CPUs, on %d of %d nodes", cpus, len(working_nodes()), len(nodes))
         yield
 
 
@@ -106,6 +108,22 @@ def _check_reachable(address: str) -> None:
         raise DepthboundError(f"ray.address: nothing answers at {address} ({error})") from None
 
 
+def _check_on_node(address: str) -> None:
+    """Ray's driver works through a node on its own machine, and would wait a minute for one."""
+    port = "" if address == "auto" else ":" + address.rpartition(":")[2]
+    if not any(
+        argument.startswith("--gcs-address=") and argument.endswith(port)
+        for process in psutil.process_iter(["name", "cmdline"])
+        if process.info["name"] == "raylet"
+        for argument in process.info["cmdline"] or ()
+    ):
+        raise DepthboundError(
+            f"ray.address: this machine is no node of the cluster at {address}. Run on one of its "
+            "nodes, or first join this machine without lending its cores: "
+            f"ray start --address={'HOST:PORT' if address == 'auto' else address} --num-cpus=0"
+        )
+
+
 def _check_workers() -> None:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -118,7 +136,7 @@ def _check_workers() -> None:
             return f"lacks depthbound or one of its libraries ({error})"
         return f"runs depthbound {depthbound.__version__}"
 
-    nodes = [node for node in ray.nodes() if node["Alive"] and "CPU" in node["Resources"]]
+    nodes = working_nodes()
     probes = [
         installed.options(
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False)
@@ -137,6 +155,8 @@ def _check_workers() -> None:
 def existing_cluster(address: str) -> Iterator[None]:
     if address != "auto":
         _check_reachable(address)
+    if not address.startswith("ray://"):
+        _check_on_node(address)
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     import ray
 

@@ -3,13 +3,15 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import cache
 from threading import Event
 from typing import Any
 
 import ray
 from ray.exceptions import RayError
 
-from depthbound.cluster.progress import SweepProgress
+from depthbound.cluster.collector import collecting
+from depthbound.cluster.connection import working_nodes
 from depthbound.cluster.worker import solve_batch
 from depthbound.results.record import Record
 from depthbound.results.store import Store
@@ -18,7 +20,7 @@ from depthbound.study.case import Case
 from depthbound.study.posing import Tables
 
 ATTEMPTS = 3  # for a case whose worker dies
-SAVE_SECONDS = 2.0
+SURVEY_SECONDS = 2.0
 TASK_SECONDS = 0.3  # of estimated work, to which small cases are batched
 TASKS_PER_CPU = 2  # one running and one queued, so that no core waits for the driver
 
@@ -31,19 +33,16 @@ class Sweep:
     ) -> None:
         self._waiting = deque(sorted(cases, key=estimates.seconds, reverse=True))
         self._store, self._tables = store, ray.put(tables)
-        self._task = ray.remote(num_cpus=1, max_retries=0)(solver)
+        task = ray.remote(num_cpus=1, max_retries=0)(solver)
+        self._task = cache(lambda memory: task.options(memory=memory))
         self._running: dict[Any, list[Case]] = {}
         self._deaths: Counter[Case] = Counter()
-        self._unsaved: list[Record] = []
         self._survey()
 
     def _survey(self) -> None:
         """Nodes come and go while a sweep runs."""
-        nodes = [
-            node["Resources"]
-            for node in ray.nodes()
-            if node["Alive"] and "CPU" in node["Resources"]
-        ]
+        nodes = [node["Resources"] for node in working_nodes()]
+        self._surveyed_at = time.monotonic()
         self._cpus = max(1, int(sum(node["CPU"] for node in nodes)))
         self._most_memory = max((node.get("memory", 0) for node in nodes), default=float("inf"))
 
@@ -72,7 +71,7 @@ class Sweep:
             batch = self._next_batch()
             memory = max(map(estimates.memory, batch))
             if memory <= 2 * self._most_memory:  # an estimate is rounded up by at most two
-                task = self._task.options(memory=int(min(memory, self._most_memory)))
+                task = self._task(int(min(memory, self._most_memory)))
                 self._running[task.remote(batch, self._tables)] = batch
             else:
                 message = (
@@ -99,30 +98,14 @@ class Sweep:
         self._waiting.extendleft(reversed(batch[len(records) :]))
         return records
 
-    def _save(self) -> None:
-        records, self._unsaved = self._unsaved, []
-        self._store.add(records)
-
     def run(self, stop: Event) -> None:
         """Solve until every case has a record or `stop` is set. What has finished is saved."""
-        saved_at = time.monotonic()
-        with SweepProgress(list(self._waiting)) as progress:
-            try:
-                while (self._waiting or self._running) and not stop.is_set():
-                    records = self._submit()
-                    ready, _ = ray.wait(list(self._running), timeout=0.2)
-                    if ready:
-                        ready, _ = ray.wait(
-                            list(self._running), num_returns=len(self._running), timeout=0
-                        )
-                    for task in ready:
+        with collecting(list(self._waiting), self._store) as collect:
+            while (self._waiting or self._running) and not stop.is_set():
+                if time.monotonic() - self._surveyed_at > SURVEY_SECONDS:
+                    self._survey()
+                records, tasks = self._submit(), list(self._running)
+                if ray.wait(tasks, timeout=0.2)[0]:
+                    for task in ray.wait(tasks, num_returns=len(tasks), timeout=0)[0]:
                         records += self._collect(task)
-                    self._unsaved += records
-                    progress.advance([record.case for record in records])
-                    if time.monotonic() - saved_at > SAVE_SECONDS:
-                        self._save()
-                        saved_at = time.monotonic()
-                        if not stop.is_set():
-                            self._survey()
-            finally:
-                self._save()
+                collect(records)

@@ -1,39 +1,43 @@
 """Joins one more node of a Slurm allocation to the cluster, until its input closes.
 
-Usage: python -m depthbound.cluster.member ADDRESS CPUS MEMORY, with the token in the environment.
+Usage: python -m depthbound.cluster.member HEAD ADDRESS CPUS MEMORY, with the token in the
+environment.
 """
 
+import os
 import signal
-import subprocess
 import sys
-import time
+from contextlib import redirect_stdout
 from threading import Event
 
-from depthbound.cluster.lifetime import end_with_parent
+from depthbound.cluster.lean import trim_ray
 from depthbound.cluster.session import OBJECT_STORE_BYTES, new_folder, session
+from depthbound.processes import end_with_parent
 
 
-def main(address: str, cpus: str, memory: str) -> None:
+def main(head: str, address: str, cpus: str, memory: str) -> None:
     stop = Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     options = {
-        "address": address,
+        "address": head,
+        "node-ip-address": address,
         "num-cpus": cpus,
+        "num-gpus": 0,
         "object-store-memory": OBJECT_STORE_BYTES,
-        "include-log-monitor": False,
         # Port 0 takes any free one, so that two clusters can share a node.
         **dict.fromkeys(("min-worker-port", "max-worker-port", "dashboard-agent-listen-port"), 0),
         **({"memory": memory} if int(memory) else {}),
     }
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block"]
-    command += [f"--{name}={value}" for name, value in options.items()]
-    with session(new_folder()) as ray_folder:
-        command.append(f"--temp-dir={ray_folder}")
-        ray = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        end_with_parent()
-        while ray.poll() is None and not stop.is_set():
-            time.sleep(0.1)
+    with session(new_folder(), spans_nodes=True) as ray_folder:
+        from ray.scripts.scripts import start
+
+        trim_ray()
+        end_with_parent(os.dup(0))
+        arguments = [f"--{k}={v}" for k, v in (options | {"temp-dir": ray_folder}).items()]
+        with redirect_stdout(sys.stderr):
+            start(arguments, standalone_mode=False)
+        stop.wait()
 
 
 if __name__ == "__main__":

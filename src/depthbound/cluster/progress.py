@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from depthbound.study import estimates
 from depthbound.study.case import Case
 
-LINE_SECONDS = 10
+LINE_SECONDS = 10, 600  # between two lines: at first, and at most
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +62,7 @@ class SweepProgress:
                 f", about {timedelta(seconds=round(pace * max(self._total - self._work, 0)))} left"
             )
         self._bar.update(self._task, completed=self._work, description=text)
-        if time.monotonic() - self._last_line > LINE_SECONDS:
+        pause = min(max(LINE_SECONDS[0], self._elapsed / 10), LINE_SECONDS[1])
+        if time.monotonic() - self._last_line > pause:
             self._last_line = time.monotonic()
             log.log(logging.INFO if self._bar.disable else logging.DEBUG, text)

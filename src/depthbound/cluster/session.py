@@ -5,6 +5,7 @@ import re
 import shutil
 import site
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -39,13 +40,13 @@ def clear(folder: Path) -> None:
         for process in members:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        psutil.wait_procs(members, timeout=0.05)
-    if folder.name.startswith(_PREFIX):
+        time.sleep(0.01)
+    if re.fullmatch(_PREFIX + "[0-9a-f]{8}", folder.name):
         shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def session(folder: Path) -> Iterator[str]:
+def session(folder: Path, spans_nodes: bool) -> Iterator[str]:
     """Set this process's environment, which Ray reads when it is imported. Yield Ray's folder."""
     folder.mkdir(mode=0o700)
     try:
@@ -57,6 +58,8 @@ def session(folder: Path) -> Iterator[str]:
         os.environ.update(
             dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", MARK), str(folder)),
             RAY_AUTH_MODE="token",
+            # Despite its name, 0 makes Ray listen on loopback alone on any system.
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=str(int(spans_nodes)),
             RAY_IGNORE_UNHANDLED_ERRORS="1",  # of the tasks that a stopped sweep abandons
             RAY_USAGE_STATS_ENABLED="0",
             RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",

@@ -1,15 +1,30 @@
-"""The solve stage: start Ray if a case is missing, and solve what is."""
+"""The solve stage: solve what the store lacks, through Ray if that is worth its start."""
 
+import os
 import signal
 from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
 
+from depthbound import machine
 from depthbound.cluster import slurm
+from depthbound.cluster.collector import collecting
 from depthbound.cluster.connection import existing_cluster, private_cluster
 from depthbound.cluster.session import new_folder
-from depthbound.results.store import Store
-from depthbound.study.study import Study
+from depthbound.cluster.worker import solve_case
+from depthbound.errors import DepthboundError
+from depthbound.processes import forked_map
+from depthbound.results.record import Record
+from depthbound.results.store import Store, solves_needed
+from depthbound.study import estimates
+from depthbound.study.case import Case
+from depthbound.study.posing import Tables
+from depthbound.study.study import Design
+
+RAY_START_SECONDS = 3.0  # of CPU time
 
 
 def _stop_on_signals(stop: Event) -> None:
@@ -18,22 +33,61 @@ def _stop_on_signals(stop: Event) -> None:
             signal.signal(number, lambda *_: stop.set())
 
 
-def solve_missing(
-    study: Study, cores: int, job: str, stop: Event, announce: Callable[[Path], None]
+def _is_quick(cases: list[Case]) -> bool:
+    """IPOPT's time is too hard to predict."""
+    is_short = sum(map(estimates.seconds, cases)) < RAY_START_SECONDS
+    return is_short and all(case.solver != "ipopt" for case in cases)
+
+
+def _solve_here(cases: list[Case], tables: Tables, store: Store, cores: int) -> list[Case]:
+    """Return the cases that are left if a process dies. Ray then finds out which is at fault."""
+    left = dict.fromkeys(sorted(cases, key=estimates.seconds, reverse=True))
+    processes = min(cores, max(1, machine.memory() // max(map(estimates.memory, cases))))
+    with collecting(cases, store) as collect, suppress(BrokenProcessPool):
+        for record in forked_map(partial(solve_case, tables=tables), list(left), processes):
+            collect([record])
+            del left[record.case]
+    return list(left)
+
+
+def _solve_on_ray(
+    cases: list[Case],
+    tables: Tables,
+    store: Store,
+    address: str | None,
+    cores: int,
+    announce: Callable[[Path], None],
 ) -> None:
-    """`announce` learns of the cluster's folder before it exists, so that it can never be lost."""
-    store = Store(study.config.output)
-    cases = store.unsolved(study)
-    if not cases:
-        return
-    if study.config.ray.address:
-        cluster = existing_cluster(study.config.ray.address)
+    stop, job = Event(), os.environ.get(slurm.OUR_JOB, "")
+    if address:
+        cluster = existing_cluster(address)
     else:
-        nodes = slurm.allocation(job) if job else [slurm.Node("local", min(cores, len(cases)), 0)]
+        here = slurm.Node("local", min(cores, len(cases)), machine.memory())
         announce(folder := new_folder())
-        cluster = private_cluster(folder, nodes, job, stop)
+        cluster = private_cluster(folder, slurm.allocation(job) if job else [here], job, stop)
     with cluster:
         from depthbound.cluster.driver import Sweep
 
         _stop_on_signals(stop)  # only now, because Ray has just put its own handler in
-        Sweep(cases, study.tables, store).run(stop)
+        Sweep(cases, tables, store).run(stop)
+    if stop.is_set():
+        raise DepthboundError("stopped; the same command goes on from here")
+
+
+def solve_missing(
+    design: Design, store: Store, address: str | None, cores: int, announce: Callable[[Path], None]
+) -> list[Record]:
+    """Return every case's record.
+
+    `announce` learns of a cluster's folder before it exists, so that it can never be lost.
+    """
+    records = store.records_of(design)
+    if cases := solves_needed(design, records):
+        if not address and _is_quick(cases):
+            cases = _solve_here(cases, design.tables, store, cores)
+        if cases:
+            _solve_on_ray(cases, design.tables, store, address, cores, announce)
+        records = store.records_of(design)
+    if missing := len(design.cases) - len(records):
+        raise DepthboundError(f"{missing:,} cases have gone from the store; run again")
+    return list(records.values())

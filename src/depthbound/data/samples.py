@@ -11,7 +11,7 @@ class Samples(NamedTuple):
     inputs: np.ndarray  # (samples, features)
     labels: np.ndarray  # (samples,): indexes of classes, or standardised values
 
-    def take(self, rows: np.ndarray) -> "Samples":
+    def take(self, rows: np.ndarray | slice) -> "Samples":
         return Samples(self.inputs[rows], self.labels[rows])
 
 

@@ -1,6 +1,7 @@
 """The two-spiral tasks. Class one comes first, and class two is its negation."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Spiral(NamedTuple):
         divisor = (self.offset + 2 * np.pi * turns) / radius if radius else 4
         return (self.offset + j[:, None]) / divisor * np.column_stack([np.cos(j), np.sin(j)])
 
+    @lru_cache(maxsize=4)  # noqa: B019 (the two spirals live for ever anyway)
     def evenly(self, samples: int, turns: float, radius: float = 0) -> Samples:
         last = 2 * np.pi * turns
         return _two_arms(samples, lambda n: self._arm(self.angles(last, n), turns, radius))

@@ -1,101 +1,106 @@
-"""One function for each stage, from its input files to its output files.
+"""One function for each rule, whose arguments are its inputs, outputs, parameters and threads.
 
-Each imports only the libraries that it uses.
+Each imports only the libraries that it uses. It returns any files that it wrote beside its outputs.
 """
 
 import json
-import pickle
+import shutil
+from collections.abc import Callable
 from pathlib import Path
-from threading import Event
-from typing import Any
+from textwrap import fill
 
-from depthbound.errors import DepthboundError
-from depthbound.files import replacing
+from depthbound.files import write_text
+from depthbound.pipeline import workfiles
 from depthbound.pipeline.locks import Locks
-from depthbound.results.record import Record
+from depthbound.pipeline.receipts import WORK, Receipts
+from depthbound.results.batches import affordable_processes
+from depthbound.results.measure_bounds import measure_bounds
+from depthbound.results.measure_paths import measure_paths
 from depthbound.results.store import Store
-from depthbound.study.config import Config
-from depthbound.study.study import Study
+from depthbound.study.config import BoundsConfig, Config, PathsConfig
+from depthbound.study.study import Design
 
 
-def _save(target: Path, value: Any) -> None:
-    with replacing(target) as path, path.open("wb") as file:
-        pickle.dump(value, file)
+def signed(
+    stage: Callable,
+    output: Path,
+    inputs: dict[str, Path],
+    outputs: dict[str, Path],
+    params: dict,
+    others: dict,
+) -> None:
+    """Run a stage, and give it a receipt."""
+    receipts = Receipts(output)
+    with Locks(output / WORK).claim_stage():
+        receipts.withdraw(stage.__name__)
+        written = stage(**inputs, **outputs, **params, **others) or []
+        receipts.sign(stage.__name__, params, inputs.values(), [*outputs.values(), *written])
 
 
-def _load(source: Path) -> Any:
-    with source.open("rb") as file:
-        return pickle.load(file)
-
-
-def _study(config: Path, frozen: Path) -> Study:
-    return Study(Config.model_validate_json(config.read_bytes()), *_load(frozen))
-
-
-def _records(study: Study) -> list[Record]:
-    records = Store(study.config.output).records_of(study)
-    if missing := len(study.cases) - len(records):
-        raise DepthboundError(
-            f"{missing:,} cases have gone from the store; run again to solve them"
-        )
-    return list(records.values())
-
-
-def datasets(study: Study, frozen: Path) -> None:
-    _save(frozen, (study.tables, study.cases))
-
-
-def solve(config: Path, frozen: Path, failures: Path, work: Path, threads: int, job: str) -> None:
+def solve(
+    tables: Path, cases: Path, nets: Path, failures: Path, store: str, ray: dict, threads: int
+) -> None:
+    """Solve what the store lacks, and then gather the study's records from it."""
     from depthbound.cluster.sweep import solve_missing
 
-    study, stop = _study(config, frozen), Event()
-    solve_missing(study, threads, job, stop, Locks(work).record_session)
-    if stop.is_set():
-        raise DepthboundError("stopped; the same command goes on from here")
-    lines = [f"{r.case.id} ({r.case.describe()}): {r.message}" for r in _records(study) if r.failed]
-    with replacing(failures) as path:
-        path.write_text(json.dumps(lines))
+    by_id = {case.id: case for case in workfiles.load_cases(cases)}
+    design, shelf = Design(workfiles.load_tables(tables), by_id), Store(Path(store).parent)
+    announce = Locks(nets.parent).record_session
+    records = solve_missing(design, shelf, ray.get("address"), threads, announce)
+    workfiles.save_records(nets, records)
+    write_text(failures, json.dumps([record.describe() for record in records if record.failed]))
 
 
-def bounds(config: Path, frozen: Path, target: Path) -> None:
-    from depthbound.results.measure_bounds import measure_bounds
-
-    study = _study(config, frozen)
-    _save(target, measure_bounds(study, _records(study)))
-
-
-def paths(config: Path, frozen: Path, target: Path) -> None:
-    from depthbound.results.measure_paths import measure_paths
-
-    study = _study(config, frozen)
-    _save(target, measure_paths(study, _records(study)))
+def bounds(tables: Path, nets: Path, columns: Path, settings: dict, threads: int) -> None:
+    records, config = workfiles.load_records(nets), BoundsConfig.model_validate(settings)
+    processes = affordable_processes(records, threads)
+    found = measure_bounds(records, workfiles.load_tables(tables), config, processes)
+    workfiles.save_columns(columns, found)
 
 
-def archive(config: Path, frozen: Path, bounds: Path, paths: Path, target: Path) -> None:
+def paths(tables: Path, nets: Path, columns: Path, settings: dict, threads: int) -> None:
+    records, config = workfiles.load_records(nets), PathsConfig.model_validate(settings)
+    processes = affordable_processes(records, threads)
+    found = measure_paths(records, workfiles.load_tables(tables), config, processes)
+    workfiles.save_columns(columns, found)
+
+
+def archive(
+    tables: Path, nets: Path, bounds: Path, paths: Path, archive: Path, settings: dict
+) -> None:
     from depthbound.results.write import write_archive
 
-    study = _study(config, frozen)
-    write_archive(target, study, _records(study), _load(bounds), _load(paths))
+    write_archive(
+        archive,
+        workfiles.load_records(nets),
+        workfiles.load_tables(tables),
+        Config.model_validate(settings),
+        *map(workfiles.load_columns, (bounds, paths)),
+    )
 
 
-def tables(archive: Path, folder: Path) -> None:
+def tables(archive: Path, index: Path) -> list[Path]:
     from depthbound.report.tables import write_tables
     from depthbound.results.read import open_archive
 
-    write_tables(open_archive(archive), folder)
+    return write_tables(open_archive(archive), index.parent)
 
 
-def figures(archive: Path, folder: Path, threads: int) -> None:
+def figures(archive: Path, index: Path, gallery: Path, threads: int) -> list[Path]:
+    """`gallery` gets each figure beside its caption, for `snakemake --report`."""
     from depthbound.report.figures.gallery import write_figures
     from depthbound.results.read import open_archive
 
-    write_figures(open_archive(archive), folder, threads)
+    written = write_figures(open_archive(archive), index.parent, threads)
+    gallery.mkdir(exist_ok=True)
+    for name, caption in json.loads(index.read_bytes()).items():
+        shutil.copy(index.with_name(f"{name}.png"), gallery)
+        (gallery / f"{name}.txt").write_text(fill(caption), "utf-8")
+    return [*written, *gallery.iterdir()]
 
 
-def report(archive: Path, output: Path, answer: Path) -> None:
+def report(archive: Path, figures: Path, page: Path, answer: Path) -> None:
     from depthbound.report.page import write_report
     from depthbound.results.read import open_archive
 
-    sentences = write_report(open_archive(archive), output)
-    with replacing(answer) as path:
-        path.write_text("\n".join(sentences), "utf-8")
+    write_text(answer, "\n".join(write_report(open_archive(archive), figures.parent, page)))

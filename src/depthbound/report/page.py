@@ -64,7 +64,7 @@ def _settings(config: Config) -> str:
     )
 
 
-def write_report(study: xr.Dataset, output: Path) -> list[str]:
+def write_report(study: xr.Dataset, folder: Path, target: Path) -> list[str]:
     """Write the page, and return the lines that a run ends with."""
     config, facts, tables = config_of(study), tables_of(study), build_tables(study)
     frame = to_frame(study)
@@ -78,8 +78,8 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
     if len(cases) > POOL_ABOVE and any(axis in cases for axis in SEED_AXES):
         tables["cases"] = _pooled(cases)
     figures = [
-        (caption, b64encode((output / "figures" / f"{name}.png").read_bytes()).decode())
-        for name, caption in json.loads((output / "figures/index.json").read_text()).items()
+        (caption, b64encode((folder / f"{name}.png").read_bytes()).decode())
+        for name, caption in json.loads((folder / "index.json").read_text()).items()
     ]
     environment = Environment(
         loader=PackageLoader("depthbound.report"),
@@ -88,7 +88,7 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
         trim_blocks=True,
     )
     page = environment.get_template("report.html").render(
-        name=output.resolve().name,
+        name=target.resolve().parent.name,
         answers=answers,
         notices=notices,
         speaks_of_risk=len(others) > 0,
@@ -104,7 +104,7 @@ def write_report(study: xr.Dataset, output: Path) -> list[str]:
         shown_rows=SHOWN_ROWS,
         shown_sentences=SHOWN_SENTENCES,
     )
-    with replacing(output / "report.html") as path:
+    with replacing(target) as path:
         path.write_text(page, "utf-8")
     more = len(answers) - SHOWN_SENTENCES
     lines = ["\n  ".join(answer) for answer in answers[:SHOWN_SENTENCES]]

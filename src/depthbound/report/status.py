@@ -4,11 +4,10 @@ from collections import Counter
 from datetime import timedelta
 
 from depthbound.report.description import describe, notices
+from depthbound.results.record import LISTED_FAILURES
 from depthbound.results.store import Store
 from depthbound.study import estimates
 from depthbound.study.study import Study
-
-LISTED_FAILURES = 10
 
 
 def describe_status(study: Study) -> str:
@@ -31,7 +30,7 @@ def describe_status(study: Study) -> str:
         f"{len(study.cases):,} cases in {study.config.output}",
         f"solved:  {len(solved):,}" + (f" ({statuses})" if solved else ""),
         f"failed:  {len(failed):,}",
-        *(f"  {record.case.describe()}: {record.message}" for record in failed[:LISTED_FAILURES]),
+        *(f"  {record.describe()}" for record in failed[:LISTED_FAILURES]),
         f"pending: {len(pending):,}",
         *(f"damaged: {path}; the next run sets it aside" for path in store.damaged),
     ]

@@ -8,7 +8,7 @@ import xarray as xr
 
 from depthbound.report import markup, paper
 from depthbound.report.answer import TASK, depth_answer, hardest_seed, in_order, pooled_bound
-from depthbound.report.folder import indexed
+from depthbound.report.folder import TABLES
 from depthbound.report.table_answer import answer_row, recall_rows
 from depthbound.results.contest import Contest, contests, is_validated
 from depthbound.results.query import to_frame, varying
@@ -199,14 +199,14 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     return {name: table for name, table in tables.items() if len(table.frame)}
 
 
-def write_tables(study: xr.Dataset, folder: Path) -> None:
+def write_tables(study: xr.Dataset, folder: Path) -> list[Path]:
     tables = build_tables(study)
-    with indexed(folder, list(tables), (".md", ".csv", ".tex")) as captions:
+    with TABLES.replaced(folder, {name: table.caption for name, table in tables.items()}) as files:
         for name, table in tables.items():
-            captions[name] = table.caption
             for suffix, text in {
                 "md": markup.markdown(table.frame, table.headings, table.caption),
                 "tex": markup.latex(table.frame, table.headings, table.caption),
                 "csv": markup.csv(table.frame),
             }.items():
                 (folder / f"{name}.{suffix}").write_text(text, "utf-8")
+    return files

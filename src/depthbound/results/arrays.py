@@ -12,5 +12,5 @@ def arrays_of(net: Net) -> dict[str, np.ndarray]:
         arrays["outer_weights"] = net.outer
     if net.architecture.head:
         for name, affine in {"embedding": net.embedding, "readout": net.readout}.items():
-            arrays |= {name: affine[:, :-1], f"{name}_bias": affine[:, -1]}
+            arrays |= {name: affine[..., :-1], f"{name}_bias": affine[..., -1]}
     return arrays

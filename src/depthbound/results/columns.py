@@ -1,28 +1,53 @@
-"""Results gathered case by case, ready to be written."""
+"""Results of all cases, gathered from their batches and ready to be written."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from depthbound.results import schema
 
-class Columns:
-    """For each variable, one entry per case. A failed case keeps its NaN."""
+Part = tuple[list[int], Mapping[str, Any]]  # some cases' indexes, and their results
 
-    def __init__(self, cases: int) -> None:
-        self._cases = cases
-        self.root: dict[str, np.ndarray] = {}
-        self.arrays: dict[str, dict[int, np.ndarray]] = {}
-        self.sampling: dict[str, Any] = {}
 
-    def put(self, index: int, results: Mapping[str, Any]) -> None:
-        """A result is a number, a dictionary of numbers by metric, or an array."""
-        for name, value in results.items():
-            if isinstance(value, np.ndarray):
-                self.arrays.setdefault(name, {})[index] = value
-                continue
-            if isinstance(value, dict):
-                value = list(value.values())
-            if name not in self.root:
-                self.root[name] = np.full((self._cases, *np.shape(value)), np.nan)
-            self.root[name][index] = value
+class Columns(NamedTuple):
+    """Every array is plain, so that it can be saved without a pickle."""
+
+    root: dict[str, np.ndarray]  # an entry for each case, which is NaN where it failed
+    joined: dict[str, np.ndarray]  # the vectors of all cases, end to end
+    offsets: dict[str, np.ndarray]  # where each of those starts, and where the last one ends
+    sampling: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, cases: int, parts: Iterable[Part]) -> "Columns":
+        """A result is a number, a vector, or a dictionary of numbers by metric, for each index."""
+        columns, vectors = cls({}, {}, {}, {}), defaultdict(list)
+        for indexes, results in parts:
+            for name, value in results.items():
+                if name not in schema.ROOT:
+                    vectors[name].append((indexes, np.asarray(value)))
+                    continue
+                if isinstance(value, dict):
+                    value = np.transpose(list(value.values()))
+                if name not in columns.root:
+                    columns.root[name] = np.full((cases, *np.shape(value)[1:]), np.nan)
+                columns.root[name][indexes] = value
+        for name, blocks in vectors.items():
+            lengths = np.zeros(cases, int)
+            for indexes, block in blocks:
+                lengths[indexes] = block.shape[1]
+            offsets = columns.offsets[name] = np.r_[0, lengths.cumsum()]
+            columns.joined[name] = np.empty(offsets[-1])
+            for indexes, block in blocks:
+                columns.joined[name][offsets[indexes, None] + np.arange(block.shape[1])] = block
+        return columns
+
+    def vectors(self, rows: slice) -> dict[str, np.ndarray]:
+        """Those of neighbouring cases that are alike."""
+        return {
+            name: self.joined[name][offsets[rows.start] : offsets[rows.stop]].reshape(
+                rows.stop - rows.start, -1
+            )
+            for name, offsets in self.offsets.items()
+        }

@@ -1,55 +1,55 @@
 """The bounds stage: what each stored net says about depth."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from depthbound.analysis.summary import summarise
-from depthbound.data.datasets import Dataset
 from depthbound.data.samples import Samples
 from depthbound.model.tasks import Task
-from depthbound.results.columns import Columns
+from depthbound.processes import forked_map
+from depthbound.results.batches import Batch, batches
+from depthbound.results.columns import Columns, Part
 from depthbound.results.record import Record
-from depthbound.study.posing import held_out_samples, posed
-from depthbound.study.study import Study
+from depthbound.study.config import BoundsConfig
+from depthbound.study.posing import Tables
 from depthbound.study.training import beside_labels
 from depthbound.training.solution import Status
 
 
-def _unseen_rows(record: Record, dataset: Dataset, task: Task, test: Samples | None) -> dict:
-    assert record.validation is not None
-    validation = beside_labels(record.case, dataset, record.validation)
-    return {
-        "validation_score": validation.score,
-        "validation_prediction": validation.predicted,
-        "validation_label": validation.labels,
-        "test_prediction": task.predict(record.net.outputs(test.inputs)) if test else np.empty(0),
-        "test_label": test.labels if test else np.empty(0),
+def _unseen_rows(batch: Batch, task: Task, test: Samples | None) -> dict:
+    dataset = batch.tables[batch.case.dataset, batch.case.head]
+    runs = [beside_labels(r.case, dataset, np.asarray(r.validation)) for r in batch.records]
+    results = {
+        "validation_score": [run.score for run in runs],
+        "validation_prediction": [run.predicted for run in runs],
+        "validation_label": [run.labels for run in runs],
     }
+    if not test:
+        return results
+    predicted = task.predict(batch.net.outputs(test.inputs))
+    return results | {"test_prediction": predicted, "test_label": test.labels}
 
 
-def _measure(study: Study, record: Record) -> dict[str, Any]:
-    settings, case = study.config.bounds, record.case
-    (problem, task, labels), test = posed(case, study.tables), held_out_samples(case, study.tables)
+def _measure(settings: BoundsConfig, batch: Batch) -> Part:
+    (problem, task, labels), test = batch.posed(), batch.test_samples()
     bounds = summarise(
         problem,
-        record.net,
+        batch.net,
         task,
         labels,
         test,
-        settings.metrics_for(case.cost),
+        settings.metrics_for(problem.cost),
         settings.epsilon,
         settings.accuracy,
-        feasible=record.status != Status.INFEASIBLE,
+        feasible=np.array([record.status != Status.INFEASIBLE for record in batch.records]),
     )
-    if not case.is_validated:
-        return vars(bounds)
-    return vars(bounds) | _unseen_rows(record, study.tables[case.dataset, case.head], task, test)
+    unseen = _unseen_rows(batch, task, test) if batch.case.is_validated else {}
+    return batch.indexes, vars(bounds) | unseen
 
 
-def measure_bounds(study: Study, records: list[Record]) -> Columns:
-    columns = Columns(len(records))
-    for index, record in enumerate(records):
-        if not record.failed:
-            columns.put(index, _measure(study, record))
-    return columns
+def measure_bounds(
+    records: list[Record], tables: Tables, settings: BoundsConfig, processes: int
+) -> Columns:
+    parts = forked_map(partial(_measure, settings), batches(records, tables), processes)
+    return Columns.of(len(records), parts)

@@ -1,120 +1,90 @@
 """The paths stage: each stored net's path quantities, the selection, and the samplers' errors."""
 
 from collections import defaultdict
-from dataclasses import replace
-from itertools import islice, zip_longest
+from functools import partial
 from math import ceil, log10
-from typing import Any
 
 import numpy as np
 
-from depthbound.analysis.paths import covers, embedding, norms, samplers
-from depthbound.analysis.paths.samplers import SAMPLERS, STATISTICS
+from depthbound.analysis.paths import covers, embedding, norms
 from depthbound.model.problem import Problem
+from depthbound.processes import forked_map
 from depthbound.results import schema
-from depthbound.results.columns import Columns
+from depthbound.results.batches import Batch, batches
+from depthbound.results.columns import Columns, Part
 from depthbound.results.penalised import select_among
 from depthbound.results.record import Record
-from depthbound.study.case import Case
-from depthbound.study.posing import data_id, posed, training_samples
-from depthbound.study.study import Study
+from depthbound.results.sampling import sample
+from depthbound.study.config import PathsConfig
+from depthbound.study.estimates import WIDE_INPUTS
+from depthbound.study.posing import Tables, data_id
 
-WIDE_INPUTS = 2000  # at most, on which V is measured for a learned head, whose layers are wide
-SAMPLED_INPUTS = 1000  # at most, on which a sampled net's error and its bound are measured
-SAMPLED_WEIGHTS = 2000  # above which a net takes so long to sample that it must be asked for
-
-
-def _measured_problem(study: Study, case: Case) -> Problem:
-    problem = posed(case, study.tables).problem
-    rows = slice(None, None, ceil(problem.samples / WIDE_INPUTS) if case.is_learned else 1)
-    return replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
+Peaks = dict[int, np.ndarray]  # by a record's index, the largest row sum in each layer
 
 
-def _measure(study: Study, record: Record, reference: list[np.ndarray] | None) -> dict[str, Any]:
-    settings, problem = study.config.paths, _measured_problem(study, record.case)
-    net = embedding.residual(record.net, problem.inputs)
+def _embedded(batch: Batch) -> tuple[Problem, embedding.PathNet]:
+    step = ceil(batch.case.samples / WIDE_INPUTS) if batch.case.is_learned else 1
+    problem = batch.posed(slice(None, None, step)).problem
+    return problem, embedding.residual(batch.net, problem.inputs)
+
+
+def _peaks(batch: Batch) -> Peaks:
+    sums = norms.row_sums(_embedded(batch)[1])
+    return dict(zip(batch.indexes, np.transpose([own.max(axis=-1) for own in sums])))
+
+
+def _shared_peaks(
+    records: list[Record], tables: Tables, rivals: list[list[int]], processes: int
+) -> Peaks:
+    """V*'s cover holds only for nets that share their reference: those of one shape and data."""
+    alike = defaultdict(list)
+    for data, indexes in enumerate(rivals):
+        for index in indexes:
+            alike[data, records[index].case.architecture].append(index)
+    groups = [group for group in alike.values() if len(group) > 1]
+    sharing = batches(records, tables, (index for group in groups for index in group))
+    peaks = {k: v for part in forked_map(_peaks, sharing, processes) for k, v in part.items()}
+    for group in groups:
+        peaks |= dict.fromkeys(group, np.max([peaks[index] for index in group], axis=0))
+    return peaks
+
+
+def _measure(settings: PathsConfig, shared: Peaks, batch: Batch) -> Part:
+    problem, net = _embedded(batch)
+    reference = [np.array(own) for own in norms.references(norms.row_sums(net), None)]
+    for row, index in enumerate(batch.indexes):
+        for sums, peak in zip(reference, shared.get(index, ())):
+            sums[row] = peak
     variation = norms.variation(net, reference)
     covering = covers.covering(
-        net, variation.log10_variation, settings.paths, settings.epsilon, record.case.samples
+        net, variation.log10_variation, settings.paths, settings.epsilon, batch.case.samples
     )
     if problem.loss.error.is_difference:
-        squared_error = np.mean((net.values[0][0] - problem.targets[:, 0]) ** 2)
+        errors = net.values[0][:, 0] - problem.targets[..., 0]
     else:
-        squared_error = np.mean(problem.final_errors(record.net) ** 2)
+        errors = problem.final_errors(batch.net)[..., 0]
+    squared_error = np.mean(errors**2, axis=-1)
     log10_penalty = covering.log10_risk_rate + log10(settings.constant or 1)
     selection = covers.Selection(squared_error, covers.log10_score(squared_error, log10_penalty))
     results = variation._asdict() | covering._asdict() | selection._asdict()
-    return {name: results[name] for name in schema.PATHS}
+    return batch.indexes, {name: results[name] for name in schema.PATHS}
 
 
-def _reference(study: Study, alike: list[Record]) -> list[np.ndarray] | None:
-    """V*'s cover holds only for nets that share their reference."""
-    if len(alike) == 1:
-        return None
-    inputs = _measured_problem(study, alike[0].case).inputs
-    return norms.shared_reference(embedding.residual(record.net, inputs) for record in alike)
-
-
-def _spread_over_depths(records: list[Record], count: int) -> list[Record]:
-    by_depth = defaultdict(list)
-    for record in sorted(records, key=lambda record: record.case.depth):
-        by_depth[record.case.depth].append(record)
-
-    def evenly(items: list, most: int) -> list:
-        return [items[round(i)] for i in np.linspace(len(items) - 1, 0, min(most, len(items)))]
-
-    groups = evenly(list(by_depth.values()), count)
-    turns = zip_longest(*(evenly(group, ceil(count / len(groups))) for group in groups))
-    chosen = islice((record for turn in turns for record in turn if record), count)
-    return sorted(chosen, key=lambda record: record.case.depth)
-
-
-def _sample(study: Study, records: list[Record]) -> dict[str, Any]:
-    settings = study.config.paths
-    wanted = [r for r in records if not r.failed and r.case.matches(settings.filters)]
-    if settings.filters is None:
-        wanted = [
-            record
-            for record in wanted
-            if record.case.depth and record.case.weight_count <= SAMPLED_WEIGHTS
-        ]
-    chosen, counts = (
-        _spread_over_depths(wanted, settings.max_cases),
-        sorted(set(settings.sampled_paths)),
-    )
-    errors, bounds = [], []
-    for record in chosen:
-        inputs = training_samples(record.case, study.tables).inputs
-        net = embedding.residual(record.net, inputs[:: ceil(len(inputs) / SAMPLED_INPUTS)])
-        log10_variation = norms.variation(net).log10_variation
-        errors.append(
-            [samplers.sampling_errors(net, m, settings.draws, settings.seed) for m in counts]
-        )
-        bounds.append([covers.log10_error_bound(net, log10_variation, m) for m in counts])
-    return {
-        "sampled_case": np.array([record.case.id for record in chosen], object),
-        "paths": np.array(counts),
-        "sampler": np.array(SAMPLERS, object),
-        "statistic": np.array(STATISTICS, object),
-        "error": np.reshape(errors, (len(chosen), len(counts), len(SAMPLERS), len(STATISTICS))),
-        "log10_bound": np.reshape(bounds, (len(chosen), len(counts))),
-    }
-
-
-def measure_paths(study: Study, records: list[Record]) -> Columns:
-    columns = Columns(len(records))
-    by_data: dict[str, dict[int, Record]] = defaultdict(dict)
+def measure_paths(
+    records: list[Record], tables: Tables, settings: PathsConfig, processes: int
+) -> Columns:
+    by_data = defaultdict(list)
     for index, record in enumerate(records):
         if not record.failed:
-            by_data[data_id(record.case, study.tables)][index] = record
-    for rivals in by_data.values():
-        by_shape = defaultdict(list)
-        for index, record in rivals.items():
-            by_shape[record.case.architecture].append(index)
-        for alike in by_shape.values():
-            reference = _reference(study, [rivals[index] for index in alike])
-            for index in alike:
-                columns.put(index, _measure(study, rivals[index], reference))
-        select_among(study, rivals, columns.root)
-    columns.sampling = _sample(study, records)
-    return columns
+            by_data[record.case.seed, data_id(record.case, tables)].append(index)
+    rivals: dict[str, list[int]] = defaultdict(list)
+    for (_, data), indexes in sorted(by_data.items()):  # by seed, as cached points are
+        rivals[data] += indexes
+    groups = list(map(sorted, rivals.values()))
+    measure = partial(_measure, settings, _shared_peaks(records, tables, groups, processes))
+    columns = Columns.of(len(records), forked_map(measure, batches(records, tables), processes))
+    select = partial(select_among, records, tables, columns.root, bool(settings.constant))
+    for outcome in forked_map(select, groups, processes):
+        for (name, index), value in outcome.items():
+            columns.root[name][index] = value
+    return columns._replace(sampling=sample(records, tables, settings, processes))

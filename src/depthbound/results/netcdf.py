@@ -1,19 +1,19 @@
 """NetCDF variables: whole ones, and those whose entries differ in shape and are padded."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
-from math import prod
-from statistics import median_low
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from depthbound.analysis.quantities import Quantity
 
-Shapes = Mapping[str, tuple[int, ...]]  # of one entry's arrays, by variable
+Shapes = Mapping[str, tuple[int, ...]]  # by variable, of a run of neighbouring entries' arrays
 
-SLAB_NUMBERS = 2_000_000  # in the equally shaped entries that one call writes
-CHUNK_LIMIT, POINT_CHUNK_LIMIT = 64, 4096
+CHUNK_NUMBERS = 2**17  # at most, so that reading one case stays quick
+CHUNK_OVERHEAD = 1024  # numbers that take as much memory as the library's record of a chunk
+WRITE_NUMBERS = 2**22  # past which an entry is written in parts, since the library copies it
 
 
 def add_variable(
@@ -34,41 +34,44 @@ def add_variable(
     return variable
 
 
+def _chunk(shapes: Counter[tuple[int, ...]]) -> list[int]:
+    """The cheapest chunk for these runs. One that is never written takes no space."""
+    extents, repeats = np.array(list(shapes)), np.array(list(shapes.values()))
+    options = [
+        {1, *(-(-int(size) // parts) for size in (min(own), max(own)) for parts in (1, 4, 32))}
+        | {int(np.median(own))}
+        for own in extents.T
+    ]
+    chunks = np.array(list(product(*options)))
+    chunks = chunks[chunks.prod(axis=1, dtype=float) <= CHUNK_NUMBERS]
+    costs = [
+        np.ceil(extents / chunk).prod(axis=1) @ repeats * (chunk.prod() + CHUNK_OVERHEAD)
+        for chunk in chunks
+    ]
+    return chunks[np.argmin(costs)].tolist()
+
+
 def _create_padded(
-    group: Any, along: str, quantities: Mapping[str, Quantity], shapes: Sequence[Shapes]
+    group: Any, along: str, quantities: Mapping[str, Quantity], runs: Sequence[Shapes]
 ) -> None:
-    extents = {
-        name: list(zip(*(each[name] for each in shapes if name in each)))
-        or [(1,)] * len(quantity.dimensions)
+    shapes = {
+        name: Counter(run[name] for run in runs if all(run.get(name, [0])))
+        or Counter([(1,) * (1 + len(quantity.dimensions))])
         for name, quantity in quantities.items()
     }
     sizes: dict[str, int] = {}
     for name, quantity in quantities.items():
-        for dimension, extent in zip(quantity.dimensions, extents[name]):
-            sizes[dimension] = max(sizes.get(dimension, 1), *extent)
+        for dimension, size in zip(quantity.dimensions, np.max(list(shapes[name]), axis=0)[1:]):
+            sizes[dimension] = max(sizes.get(dimension, 1), size)
     for dimension, size in sizes.items():
         group.createDimension(dimension, size)
     for name, (dimensions, meaning) in quantities.items():
-        # Chunks that are never written take no space, so padding costs less than one chunk.
-        chunk = [
-            min(max(median_low(extent), 1), POINT_CHUNK_LIMIT if "point" in each else CHUNK_LIMIT)
-            for each, extent in zip(dimensions, extents[name])
-        ]
         variable = group.createVariable(
-            name, float, (along, *dimensions), fill_value=np.nan, chunksizes=[1, *chunk]
+            name, float, (along, *dimensions), fill_value=np.nan, chunksizes=_chunk(shapes[name])
         )
         variable.long_name = meaning
         variable.set_var_chunk_cache(2**22)
         variable.set_auto_maskandscale(False)
-
-
-def _slabs(shapes: Sequence[Shapes]) -> Iterator[slice]:
-    """Runs of neighbouring entries that have the same shapes."""
-    for shape, run in groupby(range(len(shapes)), shapes.__getitem__):
-        indexes = list(run)
-        step = max(1, SLAB_NUMBERS // (1 + sum(map(prod, shape.values()))))
-        for first in indexes[::step]:
-            yield slice(first, min(first + step, indexes[-1] + 1))
 
 
 def add_padded(
@@ -76,14 +79,15 @@ def add_padded(
     along: str,
     quantities: Mapping[str, Quantity],
     shapes: Sequence[Shapes],
-    entries: Iterable[Mapping[str, np.ndarray]],
+    runs: Iterable[tuple[int, Mapping[str, np.ndarray]]],
 ) -> None:
-    """Write each entry's arrays, which have its `shapes`, holding only a few at a time."""
+    """Write each run's arrays, which have its `shapes`, from its first entry on."""
     _create_padded(group, along, quantities, shapes)
-    entries = iter(entries)
-    for rows in _slabs(shapes):
-        held = [next(entries) for _ in shapes[rows]]
-        for name, shape in shapes[rows.start].items():
-            if prod(shape):
-                slab = np.array([arrays[name] for arrays in held], float)
-                group[name][(rows, *map(slice, shape))] = slab
+    for first, arrays in runs:
+        for name, array in arrays.items():
+            if array.size:
+                step = max(1, WRITE_NUMBERS // array[:, 0].size)
+                for start in range(0, array.shape[1], step):
+                    part = array[:, start : start + step]
+                    spans = zip((first, start, 0, 0), part.shape)
+                    group[name][*(slice(at, at + size) for at, size in spans)] = part

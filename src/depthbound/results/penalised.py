@@ -3,37 +3,45 @@
 import numpy as np
 
 from depthbound.analysis.paths import covers
-from depthbound.data.samples import Samples
+from depthbound.model.losses import LOSSES
+from depthbound.model.tasks import task_for
 from depthbound.results.record import Record
-from depthbound.study.posing import fresh_samples, posed
-from depthbound.study.study import Study
+from depthbound.study.posing import Tables, dimensions, fresh_samples, training_samples
 from depthbound.study.training import beside_labels
 
 
-def _selection_score(study: Study, record: Record, fresh: Samples | None) -> float:
+def _selection_score(record: Record, tables: Tables) -> float:
     """Never on test rows."""
     case = record.case
     if record.validation is not None:
-        return beside_labels(case, study.tables[case.dataset, case.head], record.validation).score
-    problem, task, labels = posed(case, study.tables)
-    inputs, labels = fresh or (problem.inputs, labels)
+        return beside_labels(case, tables[case.dataset, case.head], record.validation).score
+    inputs, labels = fresh_samples(case) or training_samples(case, tables)
+    classes = dimensions(case.dataset, case.head, tables).classes
+    task = task_for(classes, LOSSES[case.terminal].error)
     return task.score(task.predict(record.net.outputs(inputs)), labels)
 
 
-def select_among(study: Study, rivals: dict[int, Record], root: dict[str, np.ndarray]) -> None:
-    """Fill in the selection's results. `rivals` are by their index in those."""
-    indexes = sorted(rivals, key=lambda index: rivals[index].case.depth)  # which breaks ties
-    ranges = covers.winners(root["squared_error"][indexes], root["log10_risk_rate"][indexes])
-    winners = [indexes[place] for place in ranges]
-    root["log10_constant_from"][winners], root["log10_constant_to"][winners] = zip(*ranges.values())
-    if len(rivals) > 1:
-        fresh = fresh_samples(rivals[indexes[0]].case)
-        root["selection_score"][winners] = [
-            _selection_score(study, rivals[i], fresh) for i in winners
-        ]
-    if study.config.paths.constant:
-        depths = [rivals[index].case.depth for index in indexes]
-        selected = indexes[covers.select_penalised(root["log10_score"][indexes].tolist(), depths)]
+def select_among(
+    records: list[Record],
+    tables: Tables,
+    root: dict[str, np.ndarray],
+    has_constant: bool,
+    rivals: list[int],
+) -> dict[tuple[str, int], float]:
+    """The selection's results, by their names and by the indexes of their `rivals`."""
+    rivals = sorted(rivals, key=lambda index: records[index].case.depth)  # which breaks ties
+    ranges = covers.winners(root["squared_error"][rivals], root["log10_risk_rate"][rivals])
+    results, winners = {}, [rivals[place] for place in ranges]
+    for index, (low, high) in zip(winners, ranges.values()):
+        results["log10_constant_from", index], results["log10_constant_to", index] = low, high
+        if len(rivals) > 1:  # every rival is judged on the points of the first one's seed
+            case = records[index].case
+            seed = case.seed if case.table else records[rivals[0]].case.seed
+            judged = records[index]._replace(case=case._replace(seed=seed))
+            results["selection_score", index] = _selection_score(judged, tables)
+    if has_constant:
+        depths = [records[index].case.depth for index in rivals]
+        selected = rivals[covers.select_penalised(root["log10_score"][rivals].tolist(), depths)]
     else:  # of equally good ones, the simplest
-        selected = max(reversed(winners), key=root["selection_score"].__getitem__)
-    root["selected"][selected] = 1
+        selected = max(reversed(winners), key=lambda i: results.get(("selection_score", i), 0))
+    return results | {("selected", selected): 1}

@@ -10,6 +10,8 @@ from depthbound.study.case import Case
 from depthbound.training.solution import Status
 from depthbound.version import __version__
 
+LISTED_FAILURES = 10
+
 
 class Record(NamedTuple):
     case: Case
@@ -30,6 +32,9 @@ class Record(NamedTuple):
     @property
     def failed(self) -> bool:
         return self.status == Status.FAILED
+
+    def describe(self) -> str:
+        return f"{self.case.id} ({self.case.describe()}): {self.message}"
 
     @property
     def net(self) -> Net:

@@ -7,6 +7,7 @@ from depthbound.analysis.summary import DepthBounds
 from depthbound.results.record import Record
 from depthbound.study.case import AXES, Case
 
+TITLE = "depthbound archive"
 FORMAT_VERSION = 2  # of the store and the archive
 
 COORDINATES = {

@@ -19,12 +19,13 @@ from depthbound.files import PARTIAL, replacing
 from depthbound.results.record import Record
 from depthbound.results.schema import FORMAT_VERSION, SOLVE
 from depthbound.study.case import Case
-from depthbound.study.study import Study
+from depthbound.study.study import Design
 from depthbound.training.solution import Status
 
 MOST_FILES = 100  # past which the smaller half are merged into one
 
-_NAME = re.compile(r"v(\d+)-.*")
+_ANY_VERSION = re.compile(r"v(\d+)-\d{18,}\.\w+")  # with the time in nanoseconds
+_READABLE = re.compile(r"v\d+-.*\.zip")  # a copy may have been renamed
 
 
 class _DamagedError(Exception):
@@ -82,6 +83,12 @@ def _latest(records: Iterable[Record]) -> dict[str, Record]:
     return latest
 
 
+def solves_needed(study: Design, found: dict[str, Record]) -> list[Case]:
+    """For the missing and the failed cases."""
+    needy = (case for key, case in study.cases.items() if key not in found or found[key].failed)
+    return list(dict.fromkeys(map(study.solved_as, needy)))
+
+
 class Store:
     """Anyone may read. Only the holder of the output's lock may `repair` and `add`."""
 
@@ -90,14 +97,18 @@ class Store:
         self.damaged: list[Path] = []  # as of the last read
 
     def _files(self) -> list[Path]:
-        matches = {path: _NAME.fullmatch(path.name) for path in sorted(self.folder.glob("v*"))}
-        for path, match in matches.items():
-            if match and int(match[1]) > FORMAT_VERSION:
+        paths = sorted(self.folder.glob("v*"))
+        for path in paths:
+            if (match := _ANY_VERSION.fullmatch(path.name)) and int(match[1]) > FORMAT_VERSION:
                 raise DepthboundError(
                     f"{path} has store format version {match[1]}, but this depthbound reads up to "
                     f"version {FORMAT_VERSION}; upgrade it"
                 )
-        return [path for path, match in matches.items() if match]
+        return [path for path in paths if _READABLE.fullmatch(path.name) and path.is_file()]
+
+    def listing(self) -> list[tuple[str, int]]:
+        """It changes whenever the store does, since no file is ever written twice."""
+        return [(path.name, path.stat().st_size) for path in self._files()]
 
     def _records(self, files: Iterable[Path]) -> Iterator[Record]:
         self.damaged = []
@@ -105,7 +116,8 @@ class Store:
             try:
                 yield from _decode(path)
             except _DamagedError:
-                self.damaged.append(path)
+                if _ANY_VERSION.fullmatch(path.name):  # else it is somebody else's
+                    self.damaged.append(path)
 
     def read(self) -> dict[str, Record]:
         while True:
@@ -116,7 +128,7 @@ class Store:
                 if files == self._files():  # else a running sweep has just merged it into another
                     raise
 
-    def records_of(self, study: Study) -> dict[str, Record]:
+    def records_of(self, study: Design) -> dict[str, Record]:
         """By id in the study's order, without the cases that have no record yet."""
         stored, found = self.read(), {}
         for key, case in study.cases.items():
@@ -127,15 +139,12 @@ class Store:
                 found[key] = record._replace(case=case)
         return found
 
-    def unsolved(self, study: Study) -> list[Case]:
-        """The solves that the missing and the failed cases need."""
-        found = self.records_of(study)
-        needy = (case for key, case in study.cases.items() if key not in found or found[key].failed)
-        return list(dict.fromkeys(map(study.solved_as, needy)))
+    def unsolved(self, study: Design) -> list[Case]:
+        return solves_needed(study, self.records_of(study))
 
     def repair(self) -> list[Path]:
         """Drop half-written files, and set aside the damaged ones. Return where those are now."""
-        for partial in self.folder.glob(f".*{PARTIAL}"):
+        for partial in self.folder.glob(f".v*.zip{PARTIAL}"):
             partial.unlink()
         aside = self.folder / "damaged"
         if self.damaged:
@@ -150,7 +159,7 @@ class Store:
         if not records:
             return
         self._write(records)
-        files = self._files()
+        files = [path for path in self._files() if _ANY_VERSION.fullmatch(path.name)]
         if len(files) > MOST_FILES:
             smaller = sorted(sorted(files, key=lambda path: path.stat().st_size)[: len(files) // 2])
             self._write(list(_latest(self._records(smaller)).values()))

@@ -3,7 +3,9 @@
 import json
 import platform
 import shutil
+from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +15,18 @@ import numpy as np
 from depthbound.files import replacing
 from depthbound.results import schema
 from depthbound.results.arrays import arrays_of
+from depthbound.results.batches import Batch
 from depthbound.results.columns import Columns
 from depthbound.results.netcdf import Shapes, add_padded, add_variable
 from depthbound.results.record import Record
 from depthbound.study.case import AXES
-from depthbound.study.posing import data_id, posed, training_samples
-from depthbound.study.study import Study
+from depthbound.study.config import Config
+from depthbound.study.estimates import kind_of
+from depthbound.study.posing import Tables, data_id, training_samples
 from depthbound.version import __version__
 
 LIBRARIES = ("numpy", "numba", "casadi", "ray", "snakemake", "xarray", "netcdf4")
+RUN_NUMBERS = 2**21  # of the neighbouring cases that are written at once
 
 
 def _add_coordinate(group: Any, name: str, along: str, values: list) -> None:
@@ -29,19 +34,21 @@ def _add_coordinate(group: Any, name: str, along: str, values: list) -> None:
     add_variable(group, name, [along], array, schema.COORDINATES[name], gaps=False)
 
 
-def _table_attributes(study: Study) -> dict[str, str]:
+def _table_attributes(tables: Tables) -> dict[str, str]:
     """A table that both heads use has two encodings, and the fixed head's then stands apart."""
     attributes: dict[str, dict] = {"tables": {}, "fixed_tables": {}}
-    for (name, head), facts in study.facts.items():
-        is_second = head == "fixed" and (name, "learned") in study.tables
-        attributes["fixed_tables" if is_second else "tables"][name] = facts.as_json()
-    return {key: json.dumps(tables) for key, tables in attributes.items()}
+    for (name, head), dataset in tables.items():
+        is_second = head == "fixed" and (name, "learned") in tables
+        attributes["fixed_tables" if is_second else "tables"][name] = dataset.facts.as_json()
+    return {key: json.dumps(facts) for key, facts in attributes.items()}
 
 
-def _write_root(file: Any, study: Study, records: list[Record], results: dict[str, Any]) -> None:
-    cases, metrics = [record.case for record in records], study.config.bounds.metric_names
+def _write_root(
+    file: Any, records: list[Record], tables: Tables, config: Config, results: dict[str, Any]
+) -> None:
+    cases, metrics = [record.case for record in records], config.bounds.metric_names
     _add_coordinate(file, "case", "case", [case.id for case in cases])
-    _add_coordinate(file, "data_id", "case", [data_id(case, study.tables) for case in cases])
+    _add_coordinate(file, "data_id", "case", [data_id(case, tables) for case in cases])
     for axis in AXES:
         _add_coordinate(file, axis, "case", [getattr(case, axis) for case in cases])
     _add_coordinate(file, "metric", "metric", metrics)
@@ -54,63 +61,83 @@ def _write_root(file: Any, study: Study, records: list[Record], results: dict[st
     versions = {"depthbound": __version__, "python": platform.python_version()}
     file.setncatts(
         {
-            "title": "depthbound archive",
+            "title": schema.TITLE,
             "format_version": schema.FORMAT_VERSION,
-            "config": study.config.as_json(),
-            **_table_attributes(study),
+            "config": config.as_json(),
+            **_table_attributes(tables),
             "versions": json.dumps(versions | {name: version(name) for name in LIBRARIES}),
         }
     )
 
 
-def _write_trajectories(group: Any, study: Study, records: list[Record], measured: dict) -> None:
+def _runs(records: list[Record]) -> Iterator[slice]:
+    """Neighbouring solved cases of one kind."""
+    for kind, run in groupby(enumerate(records), lambda e: not e[1].failed and kind_of(e[1].case)):
+        if kind:
+            indexes = [index for index, _ in run]
+            step = max(1, RUN_NUMBERS // (kind.output_entries + kind.weight_count))
+            yield from (slice(i, min(i + step, indexes[-1] + 1)) for i in indexes[::step])
+
+
+def _write_trajectories(
+    group: Any, records: list[Record], tables: Tables, measured: list[Columns]
+) -> None:
     """The states of a learned head are left out, since they would dwarf its weights."""
 
-    def at_hand(index: int) -> dict[str, np.ndarray]:
-        if records[index].failed:
-            return {}
-        return arrays_of(records[index].net) | {
-            name: arrays[index] for name, arrays in measured.items() if index in arrays
-        }
+    def at_hand(rows: slice) -> tuple[Batch, dict[str, np.ndarray]]:
+        batch = Batch([], records[rows], tables)
+        vectors = {k: v for columns in measured for k, v in columns.vectors(rows).items()}
+        return batch, arrays_of(batch.net) | vectors
 
-    def shapes(index: int) -> Shapes:
-        case, found = records[index].case, {k: v.shape for k, v in at_hand(index).items()}
-        if found and not case.is_learned:
-            points = case.samples, case.width
-            return found | {"state": (case.depth + 1, *points), "target": points}
-        return found
+    def shapes(rows: slice) -> Shapes:
+        batch, found = at_hand(rows)
+        case, count = batch.case, len(batch.records)
+        points = case.samples, case.width
+        states = {"state": (count, case.depth + 1, *points), "target": (count, *points)}
+        return {k: v.shape for k, v in found.items()} | ({} if case.is_learned else states)
 
-    def arrays(index: int) -> dict[str, np.ndarray]:
-        record, found = records[index], at_hand(index)
-        if found and not record.case.is_learned:
-            problem = posed(record.case, study.tables).problem
-            return found | {"state": record.net.states(problem.inputs), "target": problem.targets}
-        return found
+    def arrays(rows: slice) -> tuple[int, dict[str, np.ndarray]]:
+        batch, found = at_hand(rows)
+        if not batch.case.is_learned:
+            problem = batch.posed().problem
+            found |= {"state": batch.net.states(problem.inputs), "target": problem.targets}
+        return rows.start, found
 
-    indexes = range(len(records))
-    _add_coordinate(group, "case", "case", [record.case.id for record in records])
-    add_padded(group, "case", schema.TRAJECTORIES, list(map(shapes, indexes)), map(arrays, indexes))
+    runs = list(_runs(records))
+    add_padded(group, "case", schema.TRAJECTORIES, list(map(shapes, runs)), map(arrays, runs))
 
 
-def _write_data(group: Any, study: Study, records: list[Record]) -> None:
+def _write_data(group: Any, records: list[Record], tables: Tables) -> None:
     """Each training set of a learned head, from which its states can be computed again."""
-    cases = {data_id(r.case, study.tables): r.case for r in records if r.case.is_learned}
-    shapes = [{"inputs": (c.samples, c.input_count), "label": (c.samples,)} for c in cases.values()]
-    samples = (training_samples(case, study.tables) for case in cases.values())
+    cases = {data_id(r.case, tables): r.case for r in records if r.case.is_learned}
+    shapes = [
+        {"inputs": (1, case.samples, case.input_count), "label": (1, case.samples)}
+        for case in cases.values()
+    ]
+    arrays = (
+        {name: array[None] for name, array in zip(schema.DATA, training_samples(case, tables))}
+        for case in cases.values()
+    )
     _add_coordinate(group, "data_id", "data_id", list(cases))
-    add_padded(group, "data_id", schema.DATA, shapes, (dict(zip(schema.DATA, s)) for s in samples))
+    add_padded(group, "data_id", schema.DATA, shapes, enumerate(arrays))
 
 
 def write_archive(
-    path: Path, study: Study, records: list[Record], bounds: Columns, paths: Columns
+    path: Path,
+    records: list[Record],
+    tables: Tables,
+    config: Config,
+    bounds: Columns,
+    paths: Columns,
 ) -> None:
     with replacing(path) as partial:
         try:
             with netCDF4.Dataset(partial, "w") as file:
-                _write_root(file, study, records, bounds.root | paths.root)
-                measured = bounds.arrays | paths.arrays
-                _write_trajectories(file.createGroup("trajectories"), study, records, measured)
-                _write_data(file.createGroup("data"), study, records)
+                _write_root(file, records, tables, config, bounds.root | paths.root)
+                trajectories = file.createGroup("trajectories")
+                _add_coordinate(trajectories, "case", "case", file["case"][:])
+                _write_trajectories(trajectories, records, tables, [bounds, paths])
+                _write_data(file.createGroup("data"), records, tables)
                 sampling = file.createGroup("sampling")
                 for name, (dimensions, meaning) in schema.SAMPLING.items():
                     add_variable(sampling, name, dimensions, paths.sampling[name], meaning)

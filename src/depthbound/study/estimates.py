@@ -1,7 +1,10 @@
 """Rough needs of a case, for ordering, batching and sizing jobs. No result depends on them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from math import ceil, inf, log2
 
+from depthbound.data.spirals import TEST_SAMPLES
 from depthbound.data.splits import FOLDS, fold_count
 from depthbound.model.losses import LOSSES
 from depthbound.study.case import Case
@@ -9,6 +12,9 @@ from depthbound.training import schedule
 from depthbound.training.search.tuning import DENSE_LIMIT, ruggedness
 
 WORKER_BYTES = 2**28  # a worker with its libraries loaded
+STAGE_BYTES = 600 * 2**20  # Snakemake and a stage, with their libraries
+FORK_BYTES = 2**27  # one more process of a stage
+WIDE_INPUTS = 2000  # at most, on which V is measured for a learned head, whose layers are wide
 
 
 def _adam_seconds(case: Case) -> float:
@@ -55,3 +61,33 @@ def memory(case: Case) -> int:
     if case.solver == "ipopt":  # CasADi's sweeps, and a row of the KKT matrix for each entry
         numbers += _state_entries(case) * (200 + 20 * case.weight_count)
     return 2 ** ceil(log2(WORKER_BYTES * 0.75 + 8 * numbers))
+
+
+def measuring_bytes(case: Case) -> int:
+    """The peak of the stages after the solve, beside the libraries and the tables."""
+    shape, layers, rows = case.architecture, case.depth + 1, case.samples + TEST_SAMPLES
+    units = shape.width + shape.units + 1  # of a layer that the paths run through
+    path_rows = min(case.samples, WIDE_INPUTS) if case.is_learned else case.samples
+    bounds = rows * (3 * layers * shape.outputs + 4 * shape.inputs)
+    paths = (layers + 6) * units * path_rows + (10 * layers + 80) * units**2
+    return 8 * max(bounds, paths)
+
+
+def measuring_seconds(case: Case) -> float:
+    """CPU seconds of all stages after the solve, within a factor of about three."""
+    work = (case.samples + TEST_SAMPLES) * (100 * (case.depth + 1) + case.weight_count)
+    return 5e-4 + 1e-9 * work
+
+
+def record_bytes(case: Case) -> int:
+    """A solved case and its results, with the copies that the stages make."""
+    return 12_000 + 32 * (case.weight_count + 4 * case.samples * case.is_validated)
+
+
+def kind_of(case: Case) -> Case:
+    """Equal for cases that differ only in their seeds, and so have the same needs and shapes."""
+    return case._replace(seed=0, search_seed=0)
+
+
+def kinds(cases: Iterable[Case]) -> Counter[Case]:
+    return Counter(map(kind_of, cases))

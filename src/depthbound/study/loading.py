@@ -153,6 +153,4 @@ def load_config(paths: Sequence[Path], overrides: Mapping | None = None) -> Conf
     for changes in [*map(_read, paths), overrides or {}]:
         # A section whose lines are all commented out is as good as absent.
         settings = _merged(settings, {k: v for k, v in changes.items() if v is not None})
-    if isinstance(settings["output"], int | float):  # Snakemake reads `output=2027` as a number
-        settings["output"] = str(settings["output"])
     return validated(Config, settings, " + ".join(map(str, paths)))

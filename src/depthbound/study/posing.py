@@ -1,6 +1,7 @@
 """The training, validation and test samples of a case, and the problem that they pose."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,27 +74,27 @@ def training_samples(case: Case, tables: Tables) -> Samples:
     return _with_noise(samples, case.noise, np.random.default_rng(case.seed))
 
 
-def held_out_samples(case: Case, tables: Tables) -> Samples | None:
-    random, dataset = (
-        np.random.default_rng([case.seed, _TEST]),
-        tables.get((case.dataset, case.head)),
-    )
-    if dataset and dataset.is_test.any():
-        samples = dataset.samples(np.flatnonzero(dataset.is_test))
-    elif case.dataset in spirals.GENERATED:
-        samples = spirals.GENERATED[case.dataset].randomly(case.turns, case.radius, random)
-    else:
+@lru_cache(maxsize=256)
+def _random_points(
+    name: str, turns: float, radius: float, noise: float, *seed: int
+) -> Samples | None:
+    """Only a generated spiral has more points to give. Many cases share them."""
+    if name not in spirals.GENERATED:
         return None
-    return _with_noise(samples, case.noise, random)
+    random = np.random.default_rng(seed)
+    return _with_noise(spirals.GENERATED[name].randomly(turns, radius, random), noise, random)
+
+
+def held_out_samples(case: Case, tables: Tables) -> Samples | None:
+    if (dataset := tables.get((case.dataset, case.head))) and dataset.is_test.any():
+        samples = dataset.samples(np.flatnonzero(dataset.is_test))
+        return _with_noise(samples, case.noise, np.random.default_rng([case.seed, _TEST]))
+    return _random_points(case.dataset, case.turns, case.radius, case.noise, case.seed, _TEST)
 
 
 def fresh_samples(case: Case) -> Samples | None:
-    """Points to choose by, which are no test points. Only a generated spiral has more to give."""
-    if case.dataset not in spirals.GENERATED:
-        return None
-    random = np.random.default_rng([case.seed, _FRESH])
-    samples = spirals.GENERATED[case.dataset].randomly(case.turns, case.radius, random)
-    return _with_noise(samples, case.noise, random)
+    """Points to choose by, which are no test points."""
+    return _random_points(case.dataset, case.turns, case.radius, case.noise, case.seed, _FRESH)
 
 
 def fold_rows(case: Case, dataset: Dataset) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -114,7 +115,7 @@ def pose(case: Case, samples: Samples, classes: int) -> Posed:
     task = task_for(classes, LOSSES[case.terminal].error)
     inputs, targets = samples.inputs, task.targets(samples.labels)
     if case.is_learned:  # a fold may lack a rare category
-        case = case._replace(input_count=inputs.shape[1])
+        case = case._replace(input_count=inputs.shape[-1])
     else:
         inputs, targets = padded(inputs, case.width), padded(targets, case.width)
     problem = Problem(

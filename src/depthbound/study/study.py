@@ -19,10 +19,26 @@ from depthbound.study.values import snapped
 
 
 @dataclass(frozen=True)
-class Study:
-    config: Config
+class Design:
+    """What there is to solve."""
+
     tables: Tables
     cases: dict[str, Case]  # by id, in the order of the sweep
+
+    @property
+    def facts(self) -> dict[tuple[str, str], Facts]:
+        return {key: dataset.facts for key, dataset in self.tables.items()}
+
+    def solved_as(self, case: Case) -> Case:
+        """The case that is solved for all that differ only in a seed that training never sees."""
+        if not case.seed or case.is_validated or seed_changes_data(case, self.tables):
+            return case
+        return case.reset("seed")
+
+
+@dataclass(frozen=True)
+class Study(Design):
+    config: Config
 
     @classmethod
     def of(cls, config: Config) -> "Study":
@@ -35,17 +51,7 @@ class Study:
             filters = selection.filters
             if filters and not any(case.matches(filters) for case in cases.values()):
                 raise DepthboundError(f"{name}.cases: no case of the sweep matches {filters}")
-        return cls(config, tables, cases)
-
-    @property
-    def facts(self) -> dict[tuple[str, str], Facts]:
-        return {key: dataset.facts for key, dataset in self.tables.items()}
-
-    def solved_as(self, case: Case) -> Case:
-        """The case that is solved for all that differ only in a seed that training never sees."""
-        if not case.seed or case.is_validated or seed_changes_data(case, self.tables):
-            return case
-        return case.reset("seed")
+        return cls(tables, cases, config)
 
 
 def _union(sweep: list[Grid], tables: Tables) -> list[Case]:

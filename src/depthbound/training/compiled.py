@@ -8,15 +8,20 @@ from typing import Any
 
 import numba
 from filelock import FileLock
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from platformdirs import user_cache_path
 
 
 @cache
 def _cache_folder() -> Path:
-    """Named by the source, because Numba misses an edit to a callee in another file."""
+    """Named by the source, because Numba misses an edit to a callee in another file.
+
+    And by the processor, because a cluster's nodes may differ, and may not see each other's locks.
+    """
     here = Path(__file__).parent
     sources = sorted([*here.rglob("*.py"), *(here.parent / "model").glob("*.py")])
     digest = sha256(b"".join(path.read_bytes() for path in sources))
+    digest.update(f"{get_host_cpu_name()} {get_host_cpu_features().flatten()}".encode())
     return user_cache_path("depthbound") / f"kernels-{digest.hexdigest()[:16]}"
 
 

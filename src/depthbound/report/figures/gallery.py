@@ -1,22 +1,20 @@
 """Choose a study's figures, and draw them."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import xarray as xr
 
-from depthbound.cluster.lifetime import end_with_parent
+from depthbound.processes import forked_map
 from depthbound.report.figures.complexity import complexity_sketches
 from depthbound.report.figures.depth import depth_sketches
 from depthbound.report.figures.heat_maps import heat_map_sketches
 from depthbound.report.figures.one_case import case_sketches
 from depthbound.report.figures.scaling import scaling_sketches
-from depthbound.report.figures.style import SUFFIXES, Sketch
+from depthbound.report.figures.style import Sketch
 from depthbound.report.figures.validation import leading_contests, table_sketches
-from depthbound.report.folder import indexed
+from depthbound.report.folder import FIGURES
 from depthbound.results.contest import Contest, is_validated
 from depthbound.results.query import to_frame
 from depthbound.results.read import config_of
@@ -67,19 +65,8 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
     ]
 
 
-def _end_with_stage() -> None:
-    """A pool's process would otherwise wait for ever if the stage is killed."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    end_with_parent(parent.sentinel)
-
-
-def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
+def write_figures(study: xr.Dataset, folder: Path, processes: int) -> list[Path]:
     chosen = sketches(study)
-    with indexed(folder, [sketch.name for sketch in chosen], SUFFIXES) as captions:
-        captions.update({sketch.name: sketch.caption for sketch in chosen})
-        # A forked process has the libraries already. No archive is open at this point.
-        with ProcessPoolExecutor(
-            processes, multiprocessing.get_context("fork"), _end_with_stage
-        ) as pool:
-            list(pool.map(partial(Sketch.save, folder=folder), chosen))
+    with FIGURES.replaced(folder, {sketch.name: sketch.caption for sketch in chosen}) as files:
+        list(forked_map(partial(Sketch.save, folder=folder), chosen, processes))
+    return files

@@ -15,7 +15,6 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^Dv<>P"
 PANEL_INCHES = (3.4, 2.7)
-SUFFIXES = (".png", ".pdf")
 
 _STYLE = {
     "font.size": 8,

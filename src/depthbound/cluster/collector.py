@@ -1,0 +1,37 @@
+"""Take results as they come: show the progress, and store them every few seconds."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from depthbound.cluster.progress import SweepProgress
+from depthbound.results.record import Record
+from depthbound.results.store import Store
+from depthbound.study.case import Case
+
+SAVE_SECONDS = 2.0
+
+
+@contextmanager
+def collecting(cases: list[Case], store: Store) -> Iterator[Callable[[list[Record]], None]]:
+    """What has been collected is stored, however the block ends."""
+    unsaved: list[Record] = []
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal unsaved, saved_at
+        records, unsaved = unsaved, []
+        store.add(records)
+        saved_at = time.monotonic()
+
+    def collect(records: list[Record]) -> None:
+        unsaved.extend(records)
+        progress.advance([record.case for record in records])
+        if time.monotonic() - saved_at > SAVE_SECONDS:
+            save()
+
+    with SweepProgress(cases) as progress:
+        try:
+            yield collect
+        finally:
+            save()

@@ -1,0 +1,104 @@
+"""What each rule asks of a cluster: what the study needs, unless the user has said otherwise."""
+
+import io
+import sys
+from contextlib import redirect_stderr
+from itertools import dropwhile
+from math import ceil
+from statistics import median
+from typing import Any, NamedTuple
+
+from snakemake.resources import Resources
+
+from depthbound.study import estimates
+from depthbound.study.study import Design
+
+MOST_THREADS = 4  # of a stage after the solve. Two of those share a job, which must fit a node.
+RAY_MB = 1100
+
+
+class Needs(NamedTuple):
+    held_mb: int  # by any stage, for its libraries, the tables and the records
+    measuring_mb: int  # by each process that measures
+    measuring_minutes: float  # on one core
+    usual_solve_mb: int
+    largest_solve_mb: int
+
+    @classmethod
+    def of(cls, design: Design) -> "Needs":
+        kinds = estimates.kinds(design.cases.values())
+        tables = sum(dataset.table.values.nbytes for dataset in design.tables.values())
+        held = 3 * tables + sum(count * estimates.record_bytes(c) for c, count in kinds.items())
+        measuring = max(map(estimates.measuring_bytes, kinds)) + estimates.FORK_BYTES
+        seconds = sum(count * estimates.measuring_seconds(case) for case, count in kinds.items())
+        solves = list(map(estimates.memory, kinds))
+        return cls(
+            (estimates.STAGE_BYTES + held) >> 20,
+            measuring >> 20,
+            seconds / 60,
+            int(median(solves)) >> 20,
+            max(solves) >> 20,
+        )
+
+    @property
+    def threads(self) -> int:
+        return min(MOST_THREADS, ceil(self.measuring_minutes))
+
+
+def _number(resources: Any, name: str) -> int:
+    """0 unless the resource is set, as a plain number."""
+    raw = str(resources[name].raw) if name in (resources or {}) else ""
+    return int(raw) if raw.isdecimal() else 0
+
+
+def analysis_resources(needs: Needs, settings: Any) -> dict[str, Any]:
+    """A further attempt gets more. `default-resources` can raise these, and not lower them."""
+    least_mb, least_minutes = (
+        _number(settings.default_resources, n) for n in ("mem_mb", "runtime")
+    )
+
+    def memory(_: Any, threads: int, attempt: int) -> int:
+        return max(least_mb, attempt * (needs.held_mb + threads * needs.measuring_mb))
+
+    def minutes(_: Any, attempt: int) -> int:
+        return max(least_minutes, attempt * ceil(5 + 3 * needs.measuring_minutes))
+
+    return {"mem_mb": memory, "runtime": minutes, **_placement(1)}
+
+
+def solve_resources(needs: Needs, settings: Any) -> dict[str, Any]:
+    given = settings.overwrite_resources.get("solve", {})
+
+    def memory(_: Any, threads: int) -> int:
+        cpus = _number(given, "cpus_per_task") or threads
+        solves = needs.largest_solve_mb + (cpus - 1) * needs.usual_solve_mb
+        return max(_number(settings.default_resources, "mem_mb"), needs.held_mb + RAY_MB + solves)
+
+    return {"mem_mb": memory, **_placement(_number(given, "nodes"))}
+
+
+def _placement(nodes: int) -> dict[str, Any]:
+    """The Slurm plugin spans nodes only for an `mpi` job, which it refuses on one node.
+
+    With `mpi: 0` it submits a plain job, but does not wrap it in `srun`. That would keep us to
+    `cpus_per_task` on a node that is all ours, and would run without SLURM_CONF.
+    """
+    return {"mpi": "srun", "tasks": nodes} if nodes > 1 else {"mpi": 0}
+
+
+def keep_profiles_resources(settings: Any) -> None:
+    """Snakemake drops all of a profile's `set-resources` if the command line has the option."""
+    from snakemake.cli import parse_args
+
+    arguments = sys.argv[1:]
+    while found := [i for i, each in enumerate(arguments) if each.startswith("--set-res")]:
+        arguments[found[0] :] = dropwhile(lambda a: a[:1] != "-", arguments[found[0] + 1 :])
+    if arguments == sys.argv[1:]:
+        return
+    with redirect_stderr(io.StringIO()):  # it would name the profiles again
+        merged = dict(parse_args(arguments)[1].set_resources)
+    for rule, given in settings.overwrite_resources.items():
+        has_memory = any(name.startswith("mem") for name in given)
+        usual = {k: v for k, v in merged.get(rule, {}).items() if not (has_memory and "mem" in k)}
+        merged[rule] = Resources(usual | dict(given))
+    settings.overwrite_resources = merged

@@ -1,0 +1,132 @@
+"""Run each stage in a process of its own, forked from one that has loaded the libraries.
+
+Snakemake's process cannot be forked instead, because its other threads may hold locks.
+"""
+
+import logging
+import os
+import pickle
+import select
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from depthbound.errors import DepthboundError, message_of
+from depthbound.processes import end_with_parent
+from depthbound.threads import ONE_THREAD
+
+PYTHON = sys.executable
+# Loaded one by one while no stage is waiting to start
+LIBRARIES = [
+    "scipy.optimize",
+    "depthbound.results.write",
+    "pandas",
+    "xarray",
+    "depthbound.report.figures.gallery",
+    "depthbound.report.page",
+]
+
+log = logging.getLogger("depthbound")
+
+
+class Server:
+    """Snakemake's end. The server and its stages stop when their sockets to it close."""
+
+    def __init__(self) -> None:
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            command = [PYTHON, "-P", "-m", __name__]
+            self._process = subprocess.Popen(
+                command, stdin=theirs.fileno(), env=os.environ | ONE_THREAD
+            )
+        self.pid = self._process.pid
+        self._stages: set[socket.socket] = set()
+
+    def call(self, function: Callable[[], None], log_file: Path) -> str:
+        """Return why it failed, or nothing."""
+        ours, theirs = socket.socketpair()
+        with ours, ours.makefile("rb") as answer:
+            self._stages.add(ours)
+            with theirs:
+                socket.send_fds(self._control, [b"."], [theirs.fileno()])
+            ours.sendall(pickle.dumps((function, log_file)))
+            try:
+                return pickle.loads(answer.read())
+            except (EOFError, ConnectionError):
+                return "it was killed, perhaps for want of memory"
+            finally:
+                self._stages.remove(ours)
+
+    def stop_stages(self) -> None:
+        for stage in list(self._stages):
+            with suppress(OSError):  # it has just ended
+                stage.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        self.stop_stages()
+        self._control.close()
+        self._process.wait()
+
+
+def _log_to(path: Path) -> None:
+    log.setLevel(logging.DEBUG)
+    log.propagate = logging.raiseExceptions = False  # a full disk must not fill the screen too
+    screen = logging.StreamHandler()
+    screen.addFilter(lambda record: logging.INFO <= record.levelno < logging.ERROR)
+    log.addHandler(screen)
+    file = logging.FileHandler(path, encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    log.addHandler(file)
+
+
+def _outcome(function: Callable[[], None], log_file: Path) -> str:
+    try:
+        _log_to(log_file)
+        function()
+    except (DepthboundError, OSError) as error:
+        log.error("Error: %s", message_of(error))
+        return message_of(error)
+    except Exception as error:
+        log.exception("Error: this is a bug")
+        return f"it met a bug ({error!r}). See {log_file}"
+    log.debug("Done")
+    return ""
+
+
+def _run_stage(connection: socket.socket) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # every file is replaced whole, so just stop
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    request = pickle.load(connection.makefile("rb"))
+    end_with_parent(connection.fileno())
+    connection.sendall(pickle.dumps(_outcome(*request)))
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import_module("depthbound.pipeline.stages")
+    control, libraries = socket.socket(fileno=0), list(LIBRARIES)
+    while True:
+        while libraries and not select.select([control], [], [], 0)[0]:
+            import_module(libraries.pop(0))
+        _, descriptors, *_ = socket.recv_fds(control, 1, 1)
+        if not descriptors:
+            break
+        with socket.socket(fileno=descriptors[0]) as connection:
+            if not os.fork():
+                try:
+                    _run_stage(connection)
+                finally:
+                    os._exit(0)
+    with suppress(ChildProcessError):  # so that their CPU time counts as ours
+        while True:
+            os.wait()
+    os._exit(0)  # at once, where Python would first unload the libraries
+
+
+if __name__ == "__main__":
+    serve()

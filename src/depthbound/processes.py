@@ -1,0 +1,46 @@
+"""Child processes that share out work, and that never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from threading import Thread
+from typing import Any
+
+CHUNKS_PER_PROCESS = 16
+
+_job: tuple[Callable, Sequence]  # of a pool's process
+
+
+def end_with_parent(pipe: int = 0) -> None:
+    """Send this process SIGTERM once the parent's end of `pipe`, by default the input, closes."""
+
+    def watch() -> None:
+        with suppress(ConnectionError):
+            os.read(pipe, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    Thread(target=watch, daemon=True).start()
+
+
+def _adopt(function: Callable, items: Sequence) -> None:
+    global _job
+    _job, parent = (function, items), multiprocessing.parent_process()
+    assert parent
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    end_with_parent(parent.sentinel)
+
+
+def _apply(index: int) -> Any:
+    function, items = _job
+    return function(items[index])
+
+
+def forked_map(function: Callable, items: Sequence, processes: int) -> Iterator:
+    """`map` in forked processes, which have the libraries, the function and the items already."""
+    fork, processes = multiprocessing.get_context("fork"), min(processes, len(items)) or 1
+    with ProcessPoolExecutor(processes, fork, _adopt, (function, items)) as pool:
+        step = 1 + len(items) // (processes * CHUNKS_PER_PROCESS)
+        yield from pool.map(_apply, range(len(items)), chunksize=step)
