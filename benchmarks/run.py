@@ -18,7 +18,7 @@ import solvers
 import steps
 import tables
 
-from depthbound.report.markup import markdown
+from depthbound.report.markup import columns_of, markdown
 
 SECTIONS = {
     section.__name__: section
@@ -54,7 +54,7 @@ def main(names: list[str]) -> None:
             print(name, *row.values(), file=sys.stderr)  # some sections take minutes
             rows.append(row)
         frame = pd.DataFrame(rows)
-        table = markdown(frame, list(frame), SECTIONS[name].__doc__)
+        table = markdown(frame, columns_of(frame), list(frame), SECTIONS[name].__doc__)
         (folder / f"{name}.md").write_text(table)
         print(f"## {name}\n\n{table}", flush=True)
 

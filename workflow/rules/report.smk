@@ -9,10 +9,11 @@ rule tables:
         OUTPUT / "logs/tables.log",
     group:
         "analysis"
+    threads: RUN.threads
     resources:
         **RUN.analysis_resources,
     run:
-        RUN.stage(stages.tables, input, output, params, log)
+        RUN.stage(stages.tables, input, output, params, log, threads=threads)
 
 
 rule figures:

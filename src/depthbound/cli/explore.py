@@ -22,6 +22,7 @@ from depthbound.results.contest import is_validated
 from depthbound.results.picking import chosen_case
 from depthbound.results.query import check_names, select, to_frame
 from depthbound.results.read import open_archive
+from depthbound.training.solution import Status
 
 FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
 HEADLINES = [
@@ -66,7 +67,10 @@ def query(study: xr.Dataset, columns: str | None, style: str) -> str:
         by_metric = name in schema.BY_METRIC
         names += [f"{name}_{metric}" for metric in study["metric"].values] if by_metric else [name]
     check_names(names, list(frame))
-    return FORMATS[style](frame[list(dict.fromkeys(names))])
+    chosen = frame[list(dict.fromkeys(names))]
+    if style == "table":
+        return markup.plain(chosen, frame["status"] == Status.FAILED)
+    return FORMATS[style](chosen)
 
 
 def _new_rows(facts: Facts, path: Path, dialect: Dialect) -> Sheet:

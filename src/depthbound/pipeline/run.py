@@ -91,6 +91,8 @@ class Run:
         """Every job graph has this input, and Snakemake asks for it before it weighs any job."""
         if self._workflow.execution_settings:  # each stage has a process, and needs no second one
             self._workflow.execution_settings.use_threads = True
+            if self._workflow.local_exec:  # the limit's timer would delay the exit by a second
+                self._workflow.scheduling_settings.max_jobs_per_timespan = None
         if not self._workflow.is_main_process:
             return []
         with plain_errors():

@@ -3,6 +3,7 @@
 Snakemake's process cannot be forked instead, because its other threads may hold locks.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -108,6 +109,7 @@ def _run_stage(connection: socket.socket) -> None:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # by default, collecting takes a fifth of the imports and stages
     import_module("depthbound.pipeline.stages")
     control, libraries = socket.socket(fileno=0), list(LIBRARIES)
     while True:
@@ -116,6 +118,7 @@ def serve() -> None:
         _, descriptors, *_ = socket.recv_fds(control, 1, 1)
         if not descriptors:
             break
+        gc.freeze()
         with socket.socket(fileno=descriptors[0]) as connection:
             if not os.fork():
                 try:

@@ -2,14 +2,17 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import isinf, isnan
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from depthbound.training.solution import Status
 
-NOT_REACHED = "not reached"
+NOT_REACHED, ABSENT = "not reached", "–"
 
 # Results that are NaN when a net misses a premise; any other NaN does not apply.
 _REACHABLE = re.compile(r"(paper_|ours_)?bound_.*|depth_(witness|accurate)")
@@ -27,6 +30,8 @@ _LATEX = str.maketrans(
         "–": "--",
         "×": r"$\times$",
         "∞": r"$\infty$",
+        "÷": r"$\div$",
+        "₂": "$_2$",
         "β": r"$\beta$",
         "ρ": r"$\rho$",
         "ε": r"$\varepsilon$",
@@ -40,58 +45,79 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e10 else f"{value:.{digits}g}"
 
 
-def cell(value: Any, missing: str = "–") -> str:
+def cell(value: Any) -> str:
     if isinstance(value, str):
         return " ".join(value.split())
-    return missing if value is None or isnan(value) else number(value)
+    return ABSENT if value is None or isnan(value) else number(value)
 
 
-def as_text(frame: pd.DataFrame) -> list[list[str]]:
-    """The rows, rounded for reading."""
-    failed = frame["status"] == Status.FAILED if "status" in frame else [False] * len(frame)
-    chosen = frame["depth_chosen"].notna() if "depth_chosen" in frame else None
-    columns = []
+class Column(NamedTuple):
+    """Each distinct value is spelt once, since a sweep repeats most of them."""
+
+    texts: list[str]
+    codes: np.ndarray  # for each row, its place in `texts`
+
+    def cells(self, spell: Callable[[str], str] = str) -> list[str]:
+        return np.array(list(map(spell, self.texts)), object)[self.codes].tolist()
+
+
+def columns_of(frame: pd.DataFrame, failed: pd.Series | None = None) -> list[Column]:
+    """Rounded for reading, in the order of their values, with those that are missing last."""
+    if failed is None:
+        failed = frame.get("status", pd.Series("", frame.index)) == Status.FAILED
+    chosen, columns = frame["depth_chosen"].notna() if "depth_chosen" in frame else None, []
     for name, values in frame.items():
-        missing = NOT_REACHED if _REACHABLE.fullmatch(name) else "–"
+        codes, distinct = pd.factorize(values, sort=True)
         # Where answers of both kinds share a table, each kind's columns skip the other's rows.
-        skipped = failed if chosen is None else chosen != (name == "bound_transfer_mean")
-        columns.append([cell(v, "–" if s else missing) for v, s in zip(values.tolist(), skipped)])
-    return [list(row) for row in zip(*columns)]
+        skipped = failed if chosen is None else failed | (chosen != (name == "bound_transfer_mean"))
+        is_absent = skipped.to_numpy() | (not _REACHABLE.fullmatch(name))
+        spell = number if distinct.dtype == float else cell
+        texts = [*map(spell, distinct.tolist()), NOT_REACHED, ABSENT]
+        columns.append(Column(texts, np.where(codes < 0, len(distinct) + is_absent, codes)))
+    return columns
+
+
+def as_text(frame: pd.DataFrame, failed: pd.Series | None = None) -> list[list[str]]:
+    return list(map(list, zip(*(column.cells() for column in columns_of(frame, failed)))))
 
 
 def is_numeric(frame: pd.DataFrame) -> list[bool]:
     return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
 
 
-def markdown(frame: pd.DataFrame, headings: list[str], caption: str) -> str:
-    special = re.compile(r"[\\`*_<>&|\[\]$~]")
+def _rows(frame: pd.DataFrame, columns: list[Column], escaped: Callable[[str], str]) -> Iterator:
+    """A number needs no escape, unless it is infinite or missing."""
 
-    def line(cells: list[str]) -> str:
-        return special.sub(r"\\\g<0>", "| " + "\0".join(cells) + " ")[1:].replace("\0", " | ") + "|"
+    def of_number(text: str) -> str:
+        return text if text[-1].isdigit() else escaped(text)
 
+    kinds = zip(columns, is_numeric(frame))
+    return zip(*(column.cells(of_number if numeric else escaped) for column, numeric in kinds))
+
+
+def markdown(frame: pd.DataFrame, columns: list[Column], headings: list[str], caption: str) -> str:
+    escaped = partial(re.compile(r"[\\`*_<>&|\[\]$~]").sub, r"\\\g<0>")
+    rows = [map(escaped, headings), *_rows(frame, columns, escaped)]
+    head, *lines = (f"| {' | '.join(cells)} |" for cells in rows)
     rule = "|" + "".join("--:|" if numeric else ":--|" for numeric in is_numeric(frame))
-    return "\n".join([caption, "", line(headings), rule, *map(line, as_text(frame)), ""])
+    return "\n".join([caption, "", head, rule, *lines, ""])
 
 
-def latex(frame: pd.DataFrame, headings: list[str], caption: str) -> str:
+def latex(frame: pd.DataFrame, columns: list[Column], headings: list[str], caption: str) -> str:
     """A tabular that needs the booktabs package."""
 
-    def line(cells: list[str]) -> str:
-        return " & ".join(text.translate(_LATEX) for text in cells) + r" \\"
+    def escaped(text: str) -> str:
+        return text.translate(_LATEX).replace("N̂", r"$\hat N$")
 
+    rows = [map(escaped, headings), *_rows(frame, columns, escaped)]
+    head, *lines = (" & ".join(cells) + r" \\" for cells in rows)
     alignment = "".join("r" if numeric else "l" for numeric in is_numeric(frame))
-    top = [
-        f"% {caption}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        line(headings),
-        r"\midrule",
-    ]
-    return "\n".join([*top, *map(line, as_text(frame)), r"\bottomrule", r"\end{tabular}", ""])
+    top = [f"% {caption}", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule"]
+    return "\n".join([*top, *lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
-def plain(frame: pd.DataFrame) -> str:
-    rows = [list(frame.columns), *as_text(frame)]
+def plain(frame: pd.DataFrame, failed: pd.Series | None = None) -> str:
+    rows = [list(frame.columns), *as_text(frame, failed)]
     specs = [
         f"{'>' if numeric else '<'}{max(map(len, column))}"
         for numeric, column in zip(is_numeric(frame), zip(*rows))
@@ -112,7 +138,7 @@ def _defused(text: Any) -> Any:
 def csv(frame: pd.DataFrame) -> str:
     """Every digit, and an empty cell for NaN."""
     texts = {
-        name: frame[name].map(_defused)
+        name: frame[name].map({text: _defused(text) for text in frame[name].unique()})
         for name, numeric in zip(frame, is_numeric(frame))
         if not numeric
     }

@@ -1,50 +1,28 @@
 """The study's tables, and their files."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 import xarray as xr
 
+from depthbound.processes import forked_map
 from depthbound.report import markup, paper
 from depthbound.report.answer import TASK, depth_answer, hardest_seed, in_order, pooled_bound
 from depthbound.report.folder import TABLES
+from depthbound.report.names import name_of
 from depthbound.report.table_answer import answer_row, recall_rows
 from depthbound.results.contest import Contest, contests, is_validated
 from depthbound.results.query import to_frame, varying
 from depthbound.results.read import config_of
-from depthbound.study.case import AXES, Case
+from depthbound.study.case import Case
 from depthbound.training.solution import Status
 
-_SYMBOLS = {
-    "beta": "β",
-    "rho": "ρ",
-    "bound_exponential": "N(β,ρ)",
-    "bound_l2": "N2",
-    "bound_linf": "N∞",
-}
 _PAPER_BOUNDS = {
     "bound_exponential": "exponential_l2",
     "bound_transfer_l2": "transfer_l2",
     "bound_transfer_linf": "transfer_linf",
-}
-_HEADINGS = {
-    **{f"ours_{name}": symbol for name, symbol in _SYMBOLS.items()},
-    **{f"printed_{name}": f"{symbol} printed" for name, symbol in _SYMBOLS.items()},
-    **{
-        f"{kind}_ratio": "× too large"
-        for kind in (*_PAPER_BOUNDS.values(), "transfer", "certified")
-    },
-    **{f"{kind}_case": "from net" for kind in (*_PAPER_BOUNDS.values(), "transfer", "certified")},
-    **{f"{kind}_metric": "in metric" for kind in ("transfer", "certified")},
-    **{axis: axis for axis in AXES},
-    "depth_floor": "at least",
-    "depth_floor_accurate": "at least, to classify",
-    "depth_witness": "layers that suffice",
-    "witness_case": "proved by",
-    "witness_seeds": "seeds reached",
-    "test_accuracy_cropped": "test accuracy there",
-    "log10_risk_rate": "log10 penalty",
 }
 
 
@@ -54,7 +32,7 @@ class Captioned(NamedTuple):
 
     @property
     def headings(self) -> list[str]:
-        return [_HEADINGS.get(name, name.replace("_", " ")) for name in self.frame]
+        return list(map(name_of, self.frame))
 
 
 def case_columns(frame: pd.DataFrame) -> list[str]:
@@ -199,14 +177,20 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     return {name: table for name, table in tables.items() if len(table.frame)}
 
 
-def write_tables(study: xr.Dataset, folder: Path) -> list[Path]:
+def _write(folder: Path, task: tuple[str, Captioned, bool]) -> None:
+    name, table, is_exact = task
+    if is_exact:
+        texts = {"csv": markup.csv(table.frame)}
+    else:
+        parts = table.frame, markup.columns_of(table.frame), table.headings, table.caption
+        texts = {"md": markup.markdown(*parts), "tex": markup.latex(*parts)}
+    for suffix, text in texts.items():
+        (folder / f"{name}.{suffix}").write_text(text, "utf-8")
+
+
+def write_tables(study: xr.Dataset, folder: Path, processes: int) -> list[Path]:
     tables = build_tables(study)
+    tasks = [(name, table, exact) for name, table in tables.items() for exact in (True, False)]
     with TABLES.replaced(folder, {name: table.caption for name, table in tables.items()}) as files:
-        for name, table in tables.items():
-            for suffix, text in {
-                "md": markup.markdown(table.frame, table.headings, table.caption),
-                "tex": markup.latex(table.frame, table.headings, table.caption),
-                "csv": markup.csv(table.frame),
-            }.items():
-                (folder / f"{name}.{suffix}").write_text(text, "utf-8")
+        list(forked_map(partial(_write, folder), tasks, processes))
     return files

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -12,7 +13,7 @@ from depthbound.model.network import Net
 from depthbound.results import schema
 from depthbound.results.arrays import arrays_of
 from depthbound.results.predictor import Predictor
-from depthbound.results.read import open_group, tables_of
+from depthbound.results.read import source_of, tables_of
 from depthbound.study.case import Case
 from depthbound.training.solution import Status
 
@@ -39,16 +40,21 @@ class ArchivedCase:
     def _read(self, group: str, along: str, shapes: dict[str, tuple]) -> dict[str, xr.Variable]:
         """These variables without their padding. An older archive may lack some."""
         key = self.results[along].item()
-        with open_group(self._study, group) as opened:
-            if key not in opened.indexes[along]:
+        with netCDF4.Dataset(source_of(self._study)) as file:  # xarray takes ten times as long
+            file.set_auto_mask(False)
+            variables = file[group].variables
+            if not len(places := np.flatnonzero(variables[along][:] == key)):
                 raise DepthboundError(
                     f"the archive was rebuilt without case {self.id}; open it again"
                 )
-            own = opened.sel({along: key})
             return {
-                name: own[name].variable[tuple(map(slice, shape))].load()
+                name: xr.Variable(
+                    own.dimensions[1:],
+                    own[places[0], *map(slice, shape)],
+                    {"long_name": own.long_name},
+                )
                 for name, shape in shapes.items()
-                if name in own
+                if (own := variables.get(name)) is not None
             }
 
     @cached_property

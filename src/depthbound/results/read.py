@@ -67,10 +67,14 @@ def tables_of(study: xr.Dataset, head: str = "learned") -> dict[str, Facts]:
     return {name: Facts.from_json(facts) for name, facts in tables.items()}
 
 
-def open_group(study: xr.Dataset, group: str) -> xr.Dataset:
-    """A group of the file that `study` came from, not yet loaded."""
+def source_of(study: xr.Dataset) -> str:
     if "source" not in study.encoding:
         raise DepthboundError(
             "this needs a dataset from open_archive or select, which knows its file"
         )
-    return xr.open_dataset(study.encoding["source"], group=group, engine="netcdf4")
+    return study.encoding["source"]
+
+
+def open_group(study: xr.Dataset, group: str) -> xr.Dataset:
+    """A group of the file that `study` came from, not yet loaded."""
+    return xr.open_dataset(source_of(study), group=group, engine="netcdf4")

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
+from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import (
     SEED_NOTE,
     Series,
@@ -16,7 +17,7 @@ from depthbound.report.figures.series import (
     series,
     setting,
 )
-from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels, whole_ticks
+from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
 from depthbound.results import schema
 from depthbound.results.read import open_group
 from depthbound.study.case import AXES

@@ -9,6 +9,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from depthbound.report.answer import least_witness
+from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import (
     REACHED_NOTE,
     SEED_NOTE,
@@ -20,28 +21,19 @@ from depthbound.report.figures.series import (
     series,
     setting,
 )
-from depthbound.report.figures.style import (
-    Sketch,
-    legend,
-    log_scale,
-    look,
-    panels,
-    whole_ticks,
-)
+from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
+from depthbound.report.names import name_of
 from depthbound.results.read import config_of, open_group
 from depthbound.study.case import AXES, SEED_AXES
 
 MOST_DEPTHS = 6
 MOST_SEEDS = 200  # whose distances the turnpike reads for one depth
 
-_BOUNDS = {
-    "bound_exponential": "exponential",
-    "bound_transfer_l2": "transfer, l2",
-    "bound_certified_l2": "certified, l2",
-    "bound_transfer_linf": "transfer, linf",
-    "bound_certified_linf": "certified, linf",
-    "bound_transfer_worst": "transfer, worst",
-}
+_BOUNDS = (
+    "bound_exponential",
+    *(f"bound_{kind}_{metric}" for metric in ("l2", "linf") for kind in ("transfer", "certified")),
+    "bound_transfer_worst",
+)
 
 
 def _distances(study: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray]:
@@ -57,7 +49,8 @@ def _distances(study: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray]:
         }
 
 
-def _turnpike(distances: dict[str, dict[int, np.ndarray]], epsilon: float) -> Figure:
+def _turnpike(study: xr.Dataset, chosen: list[Series], epsilon: float) -> Figure:
+    distances = {title: _distances(study, cases) for title, cases in chosen}
     figure, all_axes = panels(len(distances))
     depths = sorted({depth for by_depth in distances.values() for depth in by_depth})
     for axes, (title, by_depth) in zip(all_axes, distances.items()):
@@ -66,7 +59,7 @@ def _turnpike(distances: dict[str, dict[int, np.ndarray]], epsilon: float) -> Fi
                 axes,
                 np.arange(depth + 1),
                 *quartiles(values),
-                label=f"N = {depth}",
+                label=f"depth {depth}",
                 **look(depths.index(depth)),
             )
         axes.axhline(
@@ -98,8 +91,8 @@ def _accuracy(chosen: list[Series]) -> Figure:
 def _bounds(chosen: list[Series]) -> Figure:
     figure, all_axes = panels(len(chosen), share_y=True)
     for axes, (title, cases) in zip(all_axes, chosen):
-        for index, (column, label) in enumerate(_BOUNDS.items()):
-            dashes = "--" if "certified" in column else "-"
+        for index, column in enumerate(_BOUNDS):
+            label, dashes = name_of(column), "--" if "certified" in column else "-"
             plot_median(
                 axes, cases, "samples", column, True, label=label, linestyle=dashes, **look(index)
             )
@@ -109,7 +102,7 @@ def _bounds(chosen: list[Series]) -> Figure:
             "samples",
             "witness",
             True,
-            label="witnessed depth",
+            label=name_of("depth_witness"),
             color="black",
             marker="*",
             markersize=6,
@@ -128,7 +121,7 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     frame = frame.assign(witness=least_witness(frame))
     if chosen := series(frame, ["samples"], 4, prefer="bound_exponential"):
         caption = (
-            "Each bound against the number of samples, beside the least witnessed depth on the "
+            "Each bound against the number of samples, beside the depth that suffices on the "
             "same data. "
             "Where a line is flat, a subsample predicts the full set. A missing point was not "
             "reached."
@@ -146,11 +139,10 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
         "The turnpike: the distance of all states to their targets, in the training norm, by "
         "layer and depth."
     )
-    distances = {title: _distances(study, cases) for title, cases in chosen}
     yield Sketch(
         "turnpike",
         caption + SEED_NOTE * has_seeds(chosen, "depth"),
-        partial(_turnpike, distances, config.bounds.epsilon),
+        partial(_turnpike, study, chosen, config.bounds.epsilon),
     )
 
     if chosen := series(frame, ["depth"], 2):

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from depthbound.processes import forked_map
+from depthbound.report.figures import fonts
 from depthbound.report.figures.complexity import complexity_sketches
 from depthbound.report.figures.depth import depth_sketches
 from depthbound.report.figures.heat_maps import heat_map_sketches
@@ -67,6 +68,7 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
 
 def write_figures(study: xr.Dataset, folder: Path, processes: int) -> list[Path]:
     chosen = sketches(study)
+    fonts.usual_family()  # once, for all processes
     with FIGURES.replaced(folder, {sketch.name: sketch.caption for sketch in chosen}) as files:
         list(forked_map(partial(Sketch.save, folder=folder), chosen, processes))
     return files

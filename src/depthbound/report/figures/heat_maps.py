@@ -11,6 +11,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from depthbound.report.figures.layout import colour_axes, panels
 from depthbound.report.figures.series import (
     REACHED_NOTE,
     Series,
@@ -18,12 +19,9 @@ from depthbound.report.figures.series import (
     quartiles,
     series,
 )
-from depthbound.report.figures.style import (
-    Sketch,
-    literal,
-    panels,
-)
+from depthbound.report.figures.style import Sketch, literal
 from depthbound.report.markup import NOT_REACHED, cell, number
+from depthbound.report.names import name_of
 from depthbound.results import schema
 from depthbound.results.query import varying
 from depthbound.results.read import config_of
@@ -42,7 +40,10 @@ def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -
     is_dark = np.ma.filled(np.ma.asarray(image.norm(values)) < 0.55, False)
     is_whole = not (values % 1).any() and not is_wide
     figure.colorbar(
-        image, label=literal(label), ticks=MaxNLocator(integer=True) if is_whole else None
+        image,
+        colour_axes(figure),
+        label=literal(label, 36),
+        ticks=MaxNLocator(integer=True) if is_whole else None,
     )
     for (row, column), text in np.ndenumerate(texts if grid.size <= MOST_CELLS_WITH_TEXT else []):
         if isinstance(text, str):
@@ -50,7 +51,7 @@ def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color=colour)
     for axis, ticks in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
         step = -(-len(ticks) // 8)
-        labels = [literal(cell(tick)) for tick in ticks[::step]]
+        labels = [literal(cell(tick), 18) for tick in ticks[::step]]
         axis.set_ticks(np.arange(len(ticks))[::step] + 0.5, labels)
         axis.set_label_text(schema.COORDINATES[ticks.name])
     axes.set_title(title)
@@ -70,7 +71,7 @@ def _text(values: pd.Series) -> str:
 def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
     cells = chosen.cases.groupby([settings.y, settings.x])[settings.value]
     grid, texts = (cells.apply(summary).unstack() for summary in (_median, _text))
-    return draw_grid(grid, texts, settings.value, chosen.title)
+    return draw_grid(grid, texts, name_of(settings.value), chosen.title)
 
 
 def _largest_plane(frame: pd.DataFrame) -> list[HeatMapConfig]:
@@ -91,7 +92,7 @@ def heat_map_sketches(
     heat_maps, frame = (_largest_plane(usual), usual) if asked is None else (asked, frame)
     for index, settings in enumerate(heat_maps, start=1):
         for plane in series(frame, [settings.x, settings.y], 1):
-            caption = f"{settings.value} over {settings.x} and {settings.y}."
+            caption = f"The {name_of(settings.value)} over {settings.x} and {settings.y}."
             caption += (" Cells show the median over seeds." + REACHED_NOTE) * has_seeds(
                 [plane], settings.x, settings.y
             )

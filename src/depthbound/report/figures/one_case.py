@@ -10,21 +10,14 @@ from matplotlib.figure import Figure
 
 from depthbound.model.losses import DELTA
 from depthbound.model.network import padded
-from depthbound.report.figures.style import (
-    Sketch,
-    legend,
-    literal,
-    log_scale,
-    look,
-    panels,
-    whole_ticks,
-)
+from depthbound.report.figures.layout import colour_axes, legend, panels
+from depthbound.report.figures.style import Sketch, literal, log_scale, look, whole_ticks
 from depthbound.results.archived import ArchivedCase
 
 MOST_POINTS = 1500
 MOST_SNAPSHOTS = 6
 MOST_WEIGHT_LINES = 12
-MOST_NAMED_CLASSES = 12
+MOST_NAMED_CLASSES = 64  # as many as there are pairs of a colour and a marker
 
 
 class _Shown:
@@ -56,9 +49,11 @@ class _Shown:
                 linestyle="",
                 markersize=size,
                 markeredgewidth=0,
-                label=literal(name) if label < MOST_NAMED_CLASSES else None,
+                label=literal(name, 32) if label < MOST_NAMED_CLASSES else None,
                 **look(label),
             )
+        if (rest := len(self.classes) - MOST_NAMED_CLASSES) > 0:
+            axes.plot([], [], "w", label=f"and {rest} more classes")
 
     def plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """The states in two directions in which the targets differ, and those directions' names."""
@@ -89,19 +84,21 @@ def _principal(by_layer: np.ndarray, count: int) -> np.ndarray:
 
 
 def _decision_regions(shown: _Shown) -> Figure:
-    figure, (axes,) = panels(1)
-    figure.set_size_inches(3.4, 3.6)
+    figure, (axes,) = panels(1, size=(2.8, 2.8))
     reach = max(2.0, float(np.ceil(np.abs(shown.inputs).max() - 0.1)))
-    line, classes = np.linspace(-reach, reach, 300), len(shown.classes)
+    line, classes = np.linspace(-reach, reach, 200), len(shown.classes)
     grid = np.stack(np.meshgrid(line, line), axis=-1).reshape(-1, 2)
     regions = shown.task.predict(shown.net.outputs(grid)).reshape(len(line), -1)
     tints = ListedColormap([to_rgba(look(label)["color"], 0.18) for label in range(classes)])
     axes.contourf(line, line, regions, np.arange(classes + 1) - 0.5, cmap=tints)
     shown.scatter(axes, shown.inputs[:, :2], 3)
     names = [
-        literal(name) + " (standardised)" * (name not in ("x1", "x2")) for name in shown.features
+        literal(name + " (standardised)" * (name not in ("x1", "x2")), 44)
+        for name in shown.features
     ]
-    axes.set_title(f"D = {shown.case.samples}, noise {shown.case.noise:g}, N = {shown.case.depth}")
+    axes.set_title(
+        f"samples={shown.case.samples}, noise={shown.case.noise:g}, depth={shown.case.depth}"
+    )
     axes.set(xlabel=names[0], ylabel=names[1], aspect="equal")
     legend(figure)
     return figure
@@ -109,17 +106,18 @@ def _decision_regions(shown: _Shown) -> Figure:
 
 def _mark_targets(axes: Axes, targets: np.ndarray) -> None:
     circle = DELTA * np.exp(1j * np.linspace(0, 2 * np.pi, 80))
-    axes.plot(*targets.T, "k+", markersize=7, markeredgewidth=0.7, label="target", zorder=3)
+    axes.plot(
+        *targets.T, "k+", markersize=7, markeredgewidth=0.7, label="each class's target", zorder=3
+    )
     for x, y in targets if len(targets) == 2 else []:
         ring = x + circle.real, y + circle.imag
-        axes.plot(*ring, ":", color="grey", linewidth=0.7, label="distance δ")
+        axes.plot(*ring, ":", color="grey", linewidth=0.7, label="distance 1 from it")
 
 
 def _samples(shown: _Shown) -> Figure:
     depth, states = shown.case.depth, shown.net.states(shown.inputs)
     layers = [*range(min(depth, MOST_SNAPSHOTS - 1)), depth]  # the early layers do the moving
-    figure, all_axes = panels(len(layers), columns=3, share_y=True)
-    figure.set_size_inches(6.8, 0.5 + 2.1 * -(-len(layers) // 3))
+    figure, all_axes = panels(len(layers), 3, share_y=True, size=(1.9, 1.9), gap=(0.25, 0.6))
     points, (across, up) = shown.plane(states[layers])
     reach = 1.05 * max(2, np.quantile(np.abs(points), 0.995 if shown.case.is_learned else 1))
     for index, (axes, layer) in enumerate(zip(all_axes, layers)):
@@ -127,13 +125,13 @@ def _samples(shown: _Shown) -> Figure:
             targets = shown.task.targets(np.arange(len(shown.classes)))
             _mark_targets(axes, shown.plane(padded(targets, shown.case.width))[0])
         shown.scatter(axes, points[index], 2.5)
-        axes.set(title=f"k = {layer}", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+        axes.set(title=f"layer {layer}", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         axes.locator_params(nbins=4)
         axes.set(xlabel=across * (index >= len(layers) - 3), ylabel=up * (index % 3 == 0))
     if shown.classes:
         legend(figure, 5)
     else:
-        figure.colorbar(all_axes[0].collections[0], ax=all_axes, label="standardised label")
+        figure.colorbar(all_axes[0].collections[0], colour_axes(figure), label="standardised label")
     return figure
 
 
@@ -158,7 +156,7 @@ def _weights(shown: _Shown) -> Figure:
         axes.plot(values, label=name, **look(index))
     axes.set(xlabel="layer k", ylabel="weight")
     whole_ticks(axes)
-    figure.legend(loc="outside right upper")
+    legend(figure, 6)
     return figure
 
 

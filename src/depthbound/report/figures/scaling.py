@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 from depthbound.analysis.metrics import PAPER_METRICS, SAMPLE_METRICS
 from depthbound.report.answer import TASK, hardest_seed
 from depthbound.report.figures.heat_maps import draw_grid
+from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import setting
-from depthbound.report.figures.style import Sketch, legend, literal, log_scale, look, panels
+from depthbound.report.figures.style import Sketch, literal, log_scale, look
 from depthbound.report.markup import cell
+from depthbound.report.names import name_of
 from depthbound.results import schema
 from depthbound.results.query import varying
 from depthbound.results.read import config_of
@@ -22,14 +24,19 @@ from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.defaults import followers
 
 
+def _largest_task(frame: pd.DataFrame, axes: Sequence[str]) -> tuple[int, list[str], pd.DataFrame]:
+    """The most cells that a task has over these axes, and its other axes with their values."""
+    apart = {*axes, *followers(axes, set(frame["head"].unique()))}
+    fixed = [axis for axis in TASK if axis not in apart]
+    cells = frame.drop_duplicates([*fixed, *axes]).groupby(fixed)["samples"].agg(["size", "max"])
+    best = cells.sort_values(["size", "max"], ascending=False, kind="stable").head(1)
+    return best["size"].item(), fixed, best.index.to_frame(index=False)
+
+
 def _least_depths(frame: pd.DataFrame, axes: Sequence[str]) -> tuple[str, pd.DataFrame]:
     """The title and the cells of the task that has the most of them over these axes."""
-    apart = {*axes, *followers(axes, set(frame["head"]))}
-    fixed = [axis for axis in TASK if axis not in apart]
-    cases = max(
-        (cases for _, cases in frame.groupby(fixed)),
-        key=lambda cases: (len(cases.drop_duplicates(list(axes))), cases["samples"].max()),
-    )
+    _, fixed, task = _largest_task(frame, axes)
+    cases = frame.merge(task)
     cells = hardest_seed(cases, "depth_witness", axes)
     cells["floor"] = cases.groupby(list(axes))["depth_floor"].max()
     cells["enough"] = cells["depth_witness"].where(cells["reached"] == cells["seeds"], np.inf)
@@ -39,10 +46,12 @@ def _least_depths(frame: pd.DataFrame, axes: Sequence[str]) -> tuple[str, pd.Dat
 def _line(title: str, cells: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(1)
     places = np.arange(len(cells))
-    axes.plot(places, cells["enough"].replace(np.inf, np.nan), label="suffices", **look(0))
-    axes.plot(places, cells["floor"], "--", label="at least", **look(1))
+    axes.plot(
+        places, cells["enough"].replace(np.inf, np.nan), label=name_of("depth_witness"), **look(0)
+    )
+    axes.plot(places, cells["floor"], "--", label=name_of("depth_floor"), **look(1))
     step = -(-len(cells) // 8)
-    axes.set_xticks(places[::step], [literal(cell(value)) for value in cells.index[::step]])
+    axes.set_xticks(places[::step], [literal(cell(value), 18) for value in cells.index[::step]])
     axes.set(title=title, xlabel=schema.COORDINATES[cells.index.name], ylabel="layers", ylim=0)
     axes.locator_params(axis="y", integer=True)
     legend(figure)
@@ -56,13 +65,13 @@ def _plane(title: str, cells: pd.DataFrame) -> Figure:
         return f"{enough:.0f}" if floor == enough else f"{floor:.0f}–{enough:.0f}"
 
     texts = pd.Series([span(*row) for row in cells.to_numpy()], cells.index)
-    return draw_grid(cells["enough"].unstack(0), texts.unstack(0), "layers that suffice", title)
+    return draw_grid(cells["enough"].unstack(0), texts.unstack(0), name_of("depth_witness"), title)
 
 
 def _default_axes(frame: pd.DataFrame) -> list[tuple[str, ...]]:
     swept = varying(frame, TASK[1:])
     options = [*combinations(swept, 1), *combinations(swept, 2)]
-    sizes = {axes: len(_least_depths(frame, axes)[1]) for axes in options}
+    sizes = {axes: _largest_task(frame, axes)[0] for axes in options}
     return [axes for axes in sorted(sizes, key=lambda axes: -sizes[axes])[:1] if sizes[axes] > 1]
 
 
@@ -91,8 +100,8 @@ def scaling_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]
     for axes in _default_axes(frame) if asked is None else asked:
         yield Sketch(
             "least_depth_" + "_".join(axes),
-            f"The least depth with zero risk over {' and '.join(axes)}, from the floor to the "
-            "depth that suffices, of any net of the sweep on its hardest seed.",
+            f"The layers needed for zero risk, over {' and '.join(axes)}: from the depth floor, "
+            "below which no net can do it, to the depth that suffices.",
             partial(_line if len(axes) == 1 else _plane, *_least_depths(frame, axes)),
         )
     reached = frame.dropna(subset="bound_transfer_worst").query("depth > 0")

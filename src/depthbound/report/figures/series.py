@@ -1,7 +1,6 @@
 """Cut any grid into series: cases that differ only in some axes and in their seeds."""
 
 from collections.abc import Collection, Sequence
-from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from depthbound.results.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
 from depthbound.study.defaults import followers
 
+MOST_DATASETS = 12
 SEED_NOTE = " Seeds show as a median and an interquartile band."
 REACHED_NOTE = ' "Not reached" counts as infinite, and k/n says how many seeds reached.'
 
@@ -28,13 +28,16 @@ def setting(case: pd.Series, axes: Collection[str], always: Sequence[str] = ()) 
     usual, always = Case._field_defaults, ["samples", "depth", *always]
     shown = [a for a in axes if a != "dataset" and (a in always or case[a] != usual[a])]
     parts = [case["dataset"]] * ("dataset" in axes) + [f"{a}={cell(case[a])}" for a in shown]
-    return literal(fill(", ".join(parts), 52))
+    return literal(", ".join(parts))
 
 
 def series(
     frame: pd.DataFrame, along: Sequence[str], most: int, prefer: str | None = None
 ) -> list[Series]:
-    """The `most` series that vary on each of `along` and have most points with `prefer`."""
+    """The `most` series that vary on each of `along` and have most points with `prefer`.
+
+    Where there is room for several, every data set gets one, up to `MOST_DATASETS`.
+    """
     # The solver follows from the stage cost, unless a case is there with both solvers.
     ignored = [*along, *SEED_AXES] + ["solver"] * (
         not frame.duplicated([a for a in AXES if a != "solver"]).any()
@@ -54,11 +57,12 @@ def series(
         {
             "length": points.groupby("series").sum(),
             "samples": frame.groupby("series")["samples"].max(),
+            "dataset": frame.groupby("series")["dataset"].first(),
         }
     )
-    best = (
-        merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable").index[:most]
-    )
+    ranked = merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable")
+    places = ranked.groupby("dataset").cumcount().sort_values(kind="stable")
+    best = places.index[: most if most == 1 else max(most, min((places == 0).sum(), MOST_DATASETS))]
     groups = [frame[frame["series"] == number] for number in sorted(best)]
     differing = varying(frame[frame["series"].isin(best)], fixed)
     return [Series(setting(group.iloc[0], fixed, differing), group) for group in groups]

@@ -1,20 +1,25 @@
 """The look that all figures share."""
 
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from PIL import Image
+
+from depthbound.report.figures import fonts
+from depthbound.report.figures.layout import fit
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^Dv<>P"
-PANEL_INCHES = (3.4, 2.7)
 
 _STYLE = {
     "font.size": 8,
@@ -26,7 +31,8 @@ _STYLE = {
     "legend.title_fontsize": 7.5,
     "lines.linewidth": 1.3,
     "lines.markersize": 3.5,
-    "savefig.dpi": 200,
+    "figure.dpi": 200,
+    "axes.titley": 1.0,  # which Matplotlib would work out anew at each drawing
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
 
@@ -38,12 +44,20 @@ class Sketch(NamedTuple):
     caption: str
     draw: Callable[[], Figure]
 
-    def save(self, folder: Path) -> None:
-        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+    @contextmanager
+    def drawn(self) -> Iterator[Figure]:
+        with matplotlib.style.context(["default", _STYLE, {"font.family": fonts.usual_family()}]):
             figure = self.draw()
-            figure.savefig(folder / f"{self.name}.png", pil_kwargs={"compress_level": 3})
-            figure.set_layout_engine("none")  # the layout costs more than the drawing
+            if fonts.assign_fonts(figure):  # that font's outlines cannot be embedded as TrueType
+                matplotlib.rcParams["pdf.fonttype"] = 3
+            fit(figure)
+            yield figure
+
+    def save(self, folder: Path) -> None:
+        with self.drawn() as figure:
+            figure.canvas.draw()
+            pixels = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
+            pixels.save(folder / f"{self.name}.png", compress_level=2, dpi=(figure.dpi,) * 2)
             figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
 
 
@@ -54,36 +68,11 @@ def look(index: int) -> dict:
     }
 
 
-def literal(text: object) -> str:
-    """Users' text, safe from Matplotlib's mathematics and its hiding of labels such as _a."""
-    return str(text).replace("$", r"\$").replace("_", " _", str(text).startswith("_"))
-
-
-def panels(count: int, columns: int = 2, share_y: bool = False) -> tuple[Figure, list[Axes]]:
-    columns = min(count, columns)
-    rows = -(-count // columns)
-    width, height = PANEL_INCHES
-    figure = Figure((max(width * columns, 4.4), height * rows + 0.5), layout="constrained")
-    axes = list(figure.subplots(rows, columns, squeeze=False, sharey=share_y).flat)
-    for unused in axes[count:]:
-        unused.remove()
-    return figure, axes[:count]
-
-
-def legend(figure: Figure, columns: int = 4, note: str | None = None) -> None:
-    """One legend under all panels."""
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels())
-    }
-    figure.legend(
-        entries.values(),
-        entries,
-        title=note,
-        loc="outside lower center",
-        ncols=min(columns, 2 * len(figure.axes)),
-    )
+def literal(text: object, width: int = 48) -> str:
+    """Users' text, wrapped, and safe from Matplotlib's mathematics and its hiding of `_a`."""
+    plain = fonts.drawable(" ".join(str(text).split()))
+    lines = wrap(plain, width * (len(plain) + 1) // (fonts.display_width(plain) + 1))
+    return " " * plain.startswith("_") + "\n".join(lines).replace("$", r"\$")
 
 
 def whole_ticks(axes: Axes) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,11 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from depthbound.report.answer import NET_CLASS
+from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.scores import draw_scores
-from depthbound.report.figures.style import Sketch, legend, literal, look, panels, whole_ticks
+from depthbound.report.figures.style import Sketch, literal, look, whole_ticks
 from depthbound.report.markup import cell
+from depthbound.report.names import name_of
 from depthbound.results.archived import ArchivedCase
 from depthbound.results.contest import SAME_ROWS, Contest, contests
 from depthbound.results.query import varying
@@ -86,13 +87,15 @@ def _draw_turnpike(
 ) -> Figure:
     figure, (layers, bounds) = panels(2)
     for index, (depth, values) in enumerate(distances.items()):
-        layers.plot(values, label=f"N = {depth}", **look(index))
+        layers.plot(values, label=f"depth {depth}", **look(index))
     layers.axhline(epsilon, color="black", linestyle="--", linewidth=0.8, label=f"ε = {epsilon:g}")
     layers.set(title=title, xlabel="layer k", ylabel="root-mean-square training error", ylim=0)
-    bounds.plot(nets["depth"], nets["bound_transfer_mean"], "k-v", label="transfer bound")
+    bounds.plot(
+        nets["depth"], nets["bound_transfer_mean"], "k-v", label=name_of("bound_transfer_mean")
+    )
     bounds.plot(nets["depth"], nets["layers_outside_mean"], "k:^", label="layers above ε")
     bounds.axhline(chosen, color="grey", linewidth=3, alpha=0.5, label="chosen depth")
-    bounds.set(title="in the metric mean", xlabel="depth N", ylabel="layers")
+    bounds.set(xlabel="depth N", ylabel="layers")
     for axes in (layers, bounds):
         whole_ticks(axes)
     legend(figure, 5)
@@ -100,7 +103,7 @@ def _draw_turnpike(
 
 
 def _sketches(study: xr.Dataset, contest: Contest, title: str, number: int) -> Iterator[Sketch]:
-    chosen, drawn = contest.candidates.iloc[contest.chosen], literal(fill(title, 52))
+    chosen, drawn = contest.candidates.iloc[contest.chosen], literal(title)
     yield Sketch(
         f"validation_by_depth_{number}",
         f"{title}: the score on rows that each net has not seen, with its 95% interval. The "
