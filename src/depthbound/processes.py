@@ -10,6 +10,9 @@ from threading import Thread
 from typing import Any
 
 CHUNKS_PER_PROCESS = 16
+GARBAGE_THRESHOLD = (
+    100_000  # objects. At Python's 700, collecting takes a fifth of a short process.
+)
 
 _job: tuple[Callable, Sequence]  # of a pool's process
 

@@ -59,7 +59,8 @@ def _one_layer_fails(inputs: np.ndarray, signs: np.ndarray, shape: Architecture)
     # The unknowns are a, b and the largest shortfall t ≥ 0, which is minimised.
     is_shortfall = np.tile(np.arange(blocks[0].shape[1]) > inputs.shape[-1], len(blocks))
     bounds = np.where(is_shortfall[:, None], [0, inf], [-inf, inf])
-    found = linprog(is_shortfall, block_diag(blocks), np.concatenate(limits), bounds=bounds)
+    program = is_shortfall, block_diag(blocks), np.concatenate(limits)
+    found = linprog(*program, bounds=bounds, options={"presolve": False})
     return found.x[is_shortfall] > SAFE_MARGIN if found.success else np.zeros(len(blocks), bool)
 
 

@@ -1,11 +1,15 @@
 """Run the workflow that the package carries."""
 
+import gc
 import os
+import signal
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
 from platformdirs import site_config_path, user_config_path
+
+from depthbound.processes import GARBAGE_THRESHOLD
 
 
 def bundle() -> Path:
@@ -33,8 +37,12 @@ def run_workflow(arguments: list[str]) -> None:
     for name in ours.profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
         profiles += [bundle() / "profiles/slurm"] * (name == "slurm")
         profiles += [name] * (name != "none" and (name != "slurm" or _has_own_profile(name)))
-    command = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={ours.snakefile}"]
-    command += [f"--profile={profile}" for profile in profiles]
+    options = [f"--snakefile={ours.snakefile}", *(f"--profile={each}" for each in profiles)]
     if not any(Path(name).exists() for name in ("default", "profiles/default")):
-        command.append("--workflow-profile=none")  # or ours would come last too
-    os.execv(sys.executable, command + rest)
+        options.append("--workflow-profile=none")  # or ours would come last too
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    from snakemake.cli import main
+
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Python's default, which Snakemake expects
+    sys.argv = ["snakemake", *options, *rest]
+    main()

@@ -19,7 +19,9 @@ def _matrices(vectors: np.ndarray, slot: Slot) -> np.ndarray:
 
 
 def _affine(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return matrix[..., :-1] @ columns + matrix[..., -1:]
+    result = matrix[..., :-1] @ columns
+    result += matrix[..., -1:]
+    return result
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,8 @@ class Net:
         for k in range(self.depth):
             units = sigma(np, _affine(layers[..., k, :, :], state))
             moves = outers[..., k, :, :] @ units if shape.hidden else units
-            state = state + shape.step_size * moves
+            moves *= shape.step_size
+            state = np.add(moves, state, out=moves)
             yield state
 
     def _read(self, state: np.ndarray) -> np.ndarray:

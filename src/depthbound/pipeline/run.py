@@ -1,6 +1,7 @@
 """A run as the Snakefile sees it. Nothing is changed until Snakemake starts its first job."""
 
 import atexit
+import gc
 import json
 import os
 import shlex
@@ -25,6 +26,7 @@ from depthbound.pipeline.receipts import WORK, Receipts
 from depthbound.pipeline.screen import Screen, plain_errors, say
 from depthbound.pipeline.server import Server
 from depthbound.pipeline.slurm_jobs import follow_jobs
+from depthbound.processes import GARBAGE_THRESHOLD
 from depthbound.results.record import LISTED_FAILURES
 from depthbound.results.store import Store
 from depthbound.study.case import digest
@@ -53,6 +55,7 @@ class Run:
         self._server: Server | None = None
         self._has_begun = self._has_failed = False
         _shorten_python_path()
+        gc.set_threshold(GARBAGE_THRESHOLD)
         with plain_errors():
             self.config = self._read_config() if workflow.is_main_process else dict(workflow.config)
             self._shared = self.config.pop(FOR_JOBS)
@@ -233,6 +236,7 @@ class Run:
 
     def _finish(self) -> None:
         """Print the answer, if it is this config's."""
+        gc.freeze()  # or Python spends a quarter of a second on garbage as it exits
         if not self._has_failed and all(map(self._holds, STAGES)):
             written = self._workflow.get_rule("report").output
             sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -18,10 +18,12 @@ from importlib import import_module
 from pathlib import Path
 
 from depthbound.errors import DepthboundError, message_of
-from depthbound.processes import end_with_parent
+from depthbound.processes import GARBAGE_THRESHOLD, end_with_parent
 from depthbound.threads import ONE_THREAD
 
 PYTHON = sys.executable
+# glibc would hand a batch's arrays back to the kernel, and fault them in again for the next.
+KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**25))
 # Loaded one by one while no stage is waiting to start
 LIBRARIES = [
     "scipy.optimize",
@@ -42,9 +44,8 @@ class Server:
         self._control, theirs = socket.socketpair()
         with theirs:
             command = [PYTHON, "-P", "-m", __name__]
-            self._process = subprocess.Popen(
-                command, stdin=theirs.fileno(), env=os.environ | ONE_THREAD
-            )
+            environment = KEEP_MEMORY | dict(os.environ) | ONE_THREAD
+            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment)
         self.pid = self._process.pid
         self._stages: set[socket.socket] = set()
 
@@ -109,7 +110,7 @@ def _run_stage(connection: socket.socket) -> None:
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(100_000)  # by default, collecting takes a fifth of the imports and stages
+    gc.set_threshold(GARBAGE_THRESHOLD)
     import_module("depthbound.pipeline.stages")
     control, libraries = socket.socket(fileno=0), list(LIBRARIES)
     while True:

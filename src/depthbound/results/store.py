@@ -26,6 +26,7 @@ MOST_FILES = 100  # past which the smaller half are merged into one
 
 _ANY_VERSION = re.compile(r"v(\d+)-\d{18,}\.\w+")  # with the time in nanoseconds
 _READABLE = re.compile(r"v\d+-.*\.zip")  # a copy may have been renamed
+_CASE_FIELDS, _RECORD_FIELDS = set(Case._fields), set(Record._fields)
 
 
 class _DamagedError(Exception):
@@ -61,25 +62,25 @@ def _decode(path: Path) -> Iterator[Record]:
     facts, weights = _unzip(path)
     for entry in facts:
         entry.pop("layers", None)  # a placeholder in format 1
-        if unknown := (entry["case"].keys() - Case._fields) | (entry.keys() - Record._fields):
+        if unknown := (entry["case"].keys() - _CASE_FIELDS) | (entry.keys() - _RECORD_FIELDS):
             raise DepthboundError(
                 f"{path} is from a newer depthbound (it has {sorted(unknown)}); upgrade"
             )
         case, status, parameters = Case(**entry.pop("case")), Status(entry.pop("status")), None
         if status != Status.FAILED:
-            parameters, weights = weights[: case.weight_count], weights[case.weight_count :]
+            parameters = weights[: case.weight_count]
+            weights = weights[len(parameters) :]
         if count := entry.get("validation"):
             entry["validation"], weights = weights[:count], weights[count:]
         yield Record(case, parameters, status, **entry)
 
 
-def _latest(records: Iterable[Record]) -> dict[str, Record]:
-    """By case id. A solution outranks any failure."""
-    latest: dict[str, Record] = {}
+def _latest(records: Iterable[Record]) -> dict[Case, Record]:
+    """A solution outranks any failure."""
+    latest: dict[Case, Record] = {}
     for record in records:
-        key = record.case.id
-        if key not in latest or latest[key].failed:
-            latest[key] = record
+        if latest.setdefault(record.case, record).failed:
+            latest[record.case] = record
     return latest
 
 
@@ -120,6 +121,10 @@ class Store:
                     self.damaged.append(path)
 
     def read(self) -> dict[str, Record]:
+        """By case id."""
+        return {case.id: record for case, record in self._by_case().items()}
+
+    def _by_case(self) -> dict[Case, Record]:
         while True:
             files = self._files()
             try:
@@ -130,11 +135,11 @@ class Store:
 
     def records_of(self, study: Design) -> dict[str, Record]:
         """By id in the study's order, without the cases that have no record yet."""
-        stored, found = self.read(), {}
+        stored, found = self._by_case(), {}
         for key, case in study.cases.items():
-            record = stored.get(key)
+            record = stored.get(case)
             if (not record or record.failed) and (shared := study.solved_as(case)) != case:
-                record = stored.get(shared.id, record)
+                record = stored.get(shared, record)
             if record:
                 found[key] = record._replace(case=case)
         return found

@@ -16,9 +16,11 @@ from depthbound.study import defaults
 from depthbound.study.values import Name, Norm, Positive, Power, real, snapped, whole
 from depthbound.training import solvers
 
+_as_json = json.JSONEncoder(sort_keys=True).encode
+
 
 def digest(value: Any) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:15]
+    return sha256(_as_json(value).encode()).hexdigest()[:15]
 
 
 class Axis(NamedTuple):
