@@ -1,6 +1,7 @@
 """What many tests share: small problems, and studies run as a user runs them."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -26,6 +27,16 @@ from depthbound.study.study import Study
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 NO_FIGURES = {"figures": {"max_cases": 0}, "paths": {"max_cases": 0}}
+TRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=connect,sendto", "-o"]
+LOOPBACK = {"127.0.0.1", "::1"}
+ANNOUNCEMENTS = {
+    "datasets": "Listing the cases",
+    "solve": "Solving what",
+    "bounds": "Measuring the depth",
+    "paths": "Measuring the path",
+    "figures": "Drawing the figures",
+    **{name: f"Writing the {name}" for name in ("archive", "tables", "report")},
+}
 
 
 def seeds(count):
@@ -70,6 +81,24 @@ def write_sklearn_table(path, name):
 
     data = getattr(datasets, f"load_{name}")(as_frame=True)
     data.data.assign(kind=data.target_names[data.target]).to_csv(path, index=False)
+
+
+def stages_run(text):
+    return {name for name, words in ANNOUNCEMENTS.items() if words in text}
+
+
+def addresses_in(trace):
+    pattern = r'(?:inet_addr\(|inet_pton\(AF_INET6, )"(?:::ffff:)?([^"]+)"'
+    return set(re.findall(pattern, trace.read_text()))
+
+
+def contents(folder):
+    """Every file's bytes and time, but for Snakemake's own and the tests' logs."""
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in folder.rglob("*")
+        if path.is_file() and ".snakemake" not in path.parts and not path.match("run-*.txt")
+    }
 
 
 def can_mount():
@@ -140,8 +169,11 @@ class Project:
     def run_archive(self, *arguments, succeeds=True):
         return self.finish(self.start_archive(*arguments), succeeds)
 
+    def store(self):
+        return Store(self.output)
+
     def records(self):
-        return Store(self.output).read()
+        return self.store().read()
 
     def await_records(self, more_than=0):
         def is_stored():

@@ -38,8 +38,8 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         wait_until(lambda: "Ray runs" in run.log.read_text(), "Ray is up")
         project.await_records(more_than=len(project.records()))
 
-    def while_archiving():
-        wait_until(lambda: find(project, "stage_process archive"), "the archive is being written")
+    def while_measuring():
+        wait_until(lambda: "Measuring" in run.log.read_text(), "the nets are being measured")
 
     blows = [
         (while_starting, lambda run: os.killpg(run.pid, signal.SIGINT), True),
@@ -48,12 +48,12 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         (while_solving, lambda run: run.terminate(), True),
         (while_solving, lambda run: run.kill(), False),
         (while_solving, lambda run: os.killpg(run.pid, signal.SIGKILL), False),
-        (while_archiving, lambda run: os.killpg(run.pid, signal.SIGKILL), False),
+        (while_measuring, lambda run: os.killpg(run.pid, signal.SIGKILL), False),
     ]
     folders = set()
     for moment, blow, is_orderly in blows:
         stored = len(project.records())
-        if moment is while_archiving:
+        if moment is while_measuring:
             project.at_full_speed()
         run = project.start_archive()
         moment()
@@ -119,7 +119,7 @@ def test_a_damaged_store_file_is_set_aside_and_a_newer_one_refused(project):
     assert f"set aside as out/store/damaged/{damaged.name}" in project.run_archive()
     assert same_weights(project.weights(), before)
 
-    (project.output / "store/v3-1.zip").touch()
+    (project.output / f"store/v3-{10**18}.zip").touch()
     assert "store format version 3" in project.run_archive(succeeds=False)
     assert (project.output / "archive.nc").exists()
 
@@ -168,7 +168,7 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
 def test_no_process_outlives_a_run_that_is_killed_while_drawing(project):
     project.configure(sweep={"samples": 10, "depth": [2, 3]}, figures={"max_cases": 2})
     run = project.start("run", "--cores", "2")
-    wait_until(lambda: len(find(project, "stage_process figures")) > 1, "the pool is drawing")
+    wait_until(lambda: list(project.output.glob("figures/*.png")), "the pool is drawing")
     run.kill()
     wait_until(lambda: not project.processes(), "every process has ended", 10)
     assert "Report: out/report.html" in project.call("run")

@@ -1,5 +1,6 @@
 """The package as a user installs it. It borrows our libraries, to need no network."""
 
+import re
 import shutil
 import site
 import subprocess
@@ -79,11 +80,11 @@ def test_the_wheel_runs_on_slurm(from_wheel, project, require):
     require(slurm_cluster.can_start(), "Slurm, munge and root, inside .ci/sealed")
     project.program = [from_wheel]
     with slurm_cluster.two_nodes() as slurm:
-        project.prefix = slurm.prefix(project.folder)
+        project.prefix = slurm.prefix
         text = project.configure(sweep={"samples": 10, "depth": [2, 3]}).run_archive(
             "--profile", "slurm"
         )
-    assert "submitted with SLURM" in text
+    assert re.search(r"Slurm job \d+ .* is", text)
     assert set(project.archive()["node"].values) <= set(slurm_cluster.NODES)
 
 

@@ -1,28 +1,71 @@
+import errno
 import os
 import shutil
+import time
+from threading import Event, Thread
 
+import pytest
+
+from depthbound import DepthboundError
+from depthbound.pipeline import locks
 from depthbound.pipeline.locks import Locks
 
 
-def test_a_copied_output_runs_without_slurm_and_leaves_the_original_alone(tmp_path, monkeypatch):
-    original, session = Locks(tmp_path / "original"), tmp_path / "depthbound-session"
-    session.mkdir()
-    with original.claim_run():
-        original.record_job("12")
-        original.record_session(session)
-        shutil.copytree(tmp_path / "original", tmp_path / "copy")
-        monkeypatch.setenv("PATH", "")
-        Locks(tmp_path / "copy").claim_run().close()
-        assert session.exists()
-    original.claim_run().close()
-    assert not session.exists()
+@pytest.fixture
+def session(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "BEAT_SECONDS", 0.05)
+    (tmp_path / "depthbound-0123abcd").mkdir()
+    return tmp_path / "depthbound-0123abcd"
 
 
-def test_a_stage_that_ends_late_leaves_its_successors_cluster_alone(tmp_path):
-    locks, session = Locks(tmp_path), tmp_path / "depthbound-session"
-    session.mkdir()
-    locks.record_session(session)
-    locks.clear_sessions(owner=os.getpid() + 1)
+def claim_and_release(work):
+    (each := Locks(work)).claim_run()
+    each.release_run()
+
+
+def test_a_copied_output_runs_without_slurm_and_leaves_the_original_alone(
+    tmp_path, session, monkeypatch
+):
+    (original := Locks(tmp_path / "original")).claim_run()
+    original.record_job("12")
+    original.record_session(session)
+    shutil.copytree(tmp_path / "original", tmp_path / "copy")
+    monkeypatch.setenv("PATH", "")
+    claim_and_release(tmp_path / "copy")
     assert session.exists()
-    locks.clear_sessions(owner=os.getpid())
+    original.release_run()
+    claim_and_release(tmp_path / "original")
     assert not session.exists()
+
+
+def test_a_stage_that_ends_late_leaves_its_successors_cluster_alone(tmp_path, session):
+    Locks(tmp_path).record_session(session)
+    Locks(tmp_path).clear_sessions(owner=os.getppid() + 1)
+    assert session.exists()
+    Locks(tmp_path).clear_sessions(owner=os.getppid())
+    assert not session.exists()
+
+
+@pytest.mark.parametrize("has_flock", [True, False])
+def test_a_run_on_another_machine_is_seen_without_its_lock(
+    tmp_path, session, monkeypatch, has_flock
+):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    def beat():
+        while not killed.wait(0.02):
+            (tmp_path / "next").write_text(f"process 1 on login2\n{time.time()}")
+            (tmp_path / "next").replace(tmp_path / "run.lock")
+
+    if not has_flock:
+        monkeypatch.setattr("fcntl.flock", unsupported)
+    (tmp_path / "run.lock").write_text("process 1 on login2\n")
+    killed, other = Event(), Thread(target=beat, daemon=True)
+    other.start()
+    with pytest.raises(DepthboundError, match=r"another run \(process 1 on login2\)"):
+        Locks(tmp_path).claim_run()
+    killed.set()
+    other.join()
+    claim_and_release(tmp_path)
+    assert not (tmp_path / "run.lock").read_text()

@@ -6,14 +6,19 @@ import signal
 import numpy as np
 import pytest
 import slurm_cluster
-from harness import BIN, ROOT, seeds, study, wait_until
+from harness import BIN, LOOPBACK, ROOT, seeds, study, wait_until
 
 from depthbound.cluster.worker import solve_case
 
 pytestmark = pytest.mark.slow
 
 SWEEP = seeds(120)
-ONE_NODE = ("--set-resources", "solve:nodes=1", "solve:cpus_per_task=1")
+ONE_NODE = (
+    "--set-resources",
+    "solve:nodes=1",
+    "solve:cpus_per_task=1",
+    "solve:slurm_partition=whole",
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +41,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
         shutil.copytree(ROOT / name, project.folder / name)
     for name in ("Snakefile", "slurm"):
         shutil.copy(ROOT / name, project.folder, follow_symlinks=False)
-    project.prefix = slurm.prefix(project.folder)
+    project.prefix = slurm.prefix
     run = project.slowed().configure(sweep=SWEEP).start("--profile", "slurm")
 
     project.await_records()
@@ -54,9 +59,12 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
         r"Finished (\d+) of \1 cases", (project.output / "logs/solve.log").read_text()
     )
     assert 0 < int(resumed[1]) < 120
-    assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in (project.output / "logs/solve.log").read_text()
+    assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in text
+    inside = {*LOOPBACK, slurm_cluster.LOGIN, *slurm_cluster.NODES.values()}
+    for node in slurm_cluster.NODES:
+        assert set(slurm_cluster.NODES.values()) <= slurm.addresses_from(node) <= inside
     assert set(project.archive()["node"].values) == set(slurm_cluster.NODES)
-    assert text.count("has been submitted with SLURM") == 3  # two solves, and one analysis
+    assert len(set(re.findall(r"Slurm job (\d+)", text))) == 3  # two solves, and one analysis
     assert "Report: out/report.html" in text
     assert_as_if_solved_here(project, SWEEP)
     assert not any(
@@ -66,9 +74,9 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     assert not any(folder.exists() for folder in folders)
 
 
-def test_one_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, project):
-    project.prefix = slurm.prefix(project.folder)
-    sweep = seeds(50)
+def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, project):
+    project.prefix = slurm.prefix
+    sweep = seeds(120)
     command = ("--profile", "slurm", *ONE_NODE)
 
     run = project.slowed().configure(sweep=sweep).start_archive(*command)
@@ -85,6 +93,22 @@ def test_one_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slurm, pro
         *command, succeeds=False
     )
     wait_until(lambda: not slurm.jobs(), "that job has finished")
-    assert "0 of 50 cases to solve" in project.run_archive()
-    assert "Ray runs on 1 CPUs, on 1 of 1 nodes" in (project.output / "logs/solve.log").read_text()
+    assert "Ray runs on 3 CPUs, on 1 of 1 nodes" in (project.output / "logs/solve.log").read_text()
+    assert "0 of 120 cases to solve" in project.run_archive()
+    assert_as_if_solved_here(project, sweep)
+
+
+def test_an_edit_while_queued_a_node_that_stays_away_and_a_job_that_leaves_unseen(slurm, project):
+    project.prefix, sweep = slurm.prefix, {"samples": 10, "depth": [2, 3]}
+    project.slowed().configure(sweep=sweep).environment["MEMBERS_FAIL"] = "yes"
+    slurm.ask("scontrol", "update", "PartitionName=shared", "State=DOWN")
+    run = project.start_archive("--configfile", "config.yaml", "--profile", "slurm")
+    wait_until(lambda: "is pending" in run.log.read_text(), "the job is queued", 30)
+    (project.folder / "config.yaml").write_text("sweep: [half an edit")
+    run.send_signal(signal.SIGSTOP)
+    slurm.ask("scontrol", "update", "PartitionName=shared", "State=UP")
+    wait_until(lambda: not slurm.jobs("--states=all"), "Slurm has forgotten the job")
+    run.send_signal(signal.SIGCONT)
+    text = project.finish(run)
+    assert "Node two has not joined" in text and "on 1 of 2 nodes" in text
     assert_as_if_solved_here(project, sweep)

@@ -3,20 +3,28 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from harness import BIN, same_weights, seeds, study, wait_until, write_sklearn_table
+from harness import (
+    BIN,
+    LOOPBACK,
+    TRACE,
+    addresses_in,
+    same_weights,
+    seeds,
+    stages_run,
+    study,
+    wait_until,
+    write_sklearn_table,
+)
 
 from depthbound import select, to_frame
 from depthbound.cluster.worker import solve_case
-
-
-def stages_run(text):
-    return set(re.findall(r"^localrule (\w+):", text, re.MULTILINE)) - {"study"}
 
 
 def test_the_default_study_from_the_clone(default_study):
@@ -25,6 +33,7 @@ def test_the_default_study_from_the_clone(default_study):
         "spiral with noise 0 (20, 50, 100, 250, 300 or 500 samples) needs exactly 2 layers." in text
     )
     assert "Report: out/report.html" in text
+    assert "Ray runs on" in text and len(text.splitlines()) < 25
     assert not project.processes()
 
     paper = to_frame(
@@ -62,7 +71,7 @@ def test_a_study_grows_shrinks_and_changes_without_repeating_work(project):
     project.configure(sweep=small)
     assert "1 of 1 cases to solve" in project.call("run", "--dry-run")
     assert not project.output.exists()
-    project.run_archive("--cores", "1")
+    assert "Ray" not in project.run_archive("--cores", "1")
     alone = project.weights()
 
     assert "2 of 3 cases to solve" in project.configure(sweep=large).run_archive("--cores", "2")
@@ -131,22 +140,9 @@ def test_no_connection_leaves_the_machine(project, require):
     # Snakemake's Slurm plugin calls scontrol, which asks DNS for a config if it is given none.
     (project.folder / "slurm.conf").touch()
     project.environment["SLURM_CONF"] = str(project.folder / "slurm.conf")
-    project.prefix = [
-        "strace",
-        "-f",
-        "--seccomp-bpf",
-        "-qq",
-        "-e",
-        "trace=connect,sendto",
-        "-o",
-        trace,
-    ]
-    project.configure(sweep={"samples": 10, "depth": 2}).run_archive()
-    addresses = set(
-        re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace.read_text())
-    )
-    assert addresses
-    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    project.prefix = [*TRACE, trace]
+    assert "Ray runs" in project.slowed().configure(sweep={"samples": 10}).run_archive()
+    assert set() < addresses_in(trace) <= LOOPBACK
 
 
 @pytest.mark.slow
@@ -157,7 +153,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     environment = {"TMPDIR": str(temporary), "OMP_NUM_THREADS": "64", "XDG_CACHE_HOME": str(cache)}
     sweep = {"samples": 40, "noise": 0.1, "depth": [2, 3, 4], "activation": ["tanh", "arctan"]}
     project = new_project("mes études à l'été", environment=environment).configure(sweep=sweep)
-    project.run_archive("--cores", "3")
+    project.slowed().run_archive("--cores", "3")
     for key, case in study(sweep=sweep).cases.items():
         assert np.array_equal(project.records()[key].net.layers, solve_case(case, {}).net.layers)
     assert len(list(cache.rglob("*.nbc"))) == 1
@@ -249,4 +245,28 @@ sys.meta_path.insert(0, Finder())
 
     project.configure(sweep={"samples": 12}, ray={"address": "127.0.0.1:1"})
     assert "nothing answers at 127.0.0.1:1" in project.run_archive(succeeds=False)
+    with socket.create_server(("127.0.0.1", 0)) as far_head:
+        address = f"127.0.0.1:{far_head.getsockname()[1]}"
+        text = project.configure(sweep={}, ray={"address": address}).run_archive(succeeds=False)
+    assert f"ray start --address={address} --num-cpus=0" in text
     wait_until(lambda: not project.processes(), "the run has gone")
+
+
+def test_the_users_own_profiles_add_to_ours(project):
+    site = project.folder / "settings/snakemake/slurm/config.yaml"
+    for path, text in {
+        site: "default-resources: {slurm_partition: mine, mem_mb: 3000}",
+        project.folder / "profiles/default/config.yaml": "set-threads: {figures: 1}",
+    }.items():
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    project.environment["XDG_CONFIG_HOME"] = str(project.folder / "settings")
+    project.configure(sweep=[{"depth": [2, 3]}, {"samples": 10**6, "depth": 24}])
+    text = project.call("run", "-n", "--profile", "slurm", "--set-resources", "solve:nodes=4")
+    asked = {
+        rule: dict(re.findall(r"(\w+)=(\w+)", resources))
+        for rule, resources in re.findall(r"rule (\w+):.*?resources: (.*?)\n", text, re.DOTALL)
+    }
+    expected = {"nodes": "4", "tasks": "4", "cpus_per_task": "2", "slurm_partition": "mine"}
+    assert asked["solve"].items() >= (expected | {"runtime": "60"}).items()
+    assert int(asked["solve"]["mem_mb"]) > 3000 and int(asked["paths"]["mem_mb"]) >= 3000

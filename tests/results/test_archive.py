@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import netCDF4
@@ -9,7 +10,7 @@ from harness import NO_FIGURES, archive_of
 
 import depthbound
 from depthbound import DepthboundError, cube, paths, select, to_frame, trajectory
-from depthbound.results import schema
+from depthbound.results import netcdf, schema
 from depthbound.results.archived import ArchivedCase
 from depthbound.results.read import config_of
 
@@ -240,3 +241,22 @@ def test_the_archive_of_a_wide_learned_net_holds_no_states(tmp_path):
     states = trajectory(archive, archive["case"][0])["state"]
     assert states.shape == (5, 5000, 32)
     assert (tmp_path / "archive.nc").stat().st_size < states.nbytes / 10
+
+
+def test_a_case_is_measured_alike_alone_and_in_a_batch(tmp_path):
+    grid = {"samples": 8, "noise": 0.6, "depth": 2, "effort": 0.03, "head": ["fixed", "learned"]}
+    together = archive_of(tmp_path, sweep=grid | {"seed": list(range(12))}, **NO_FIGURES)
+    assert together["depth_floor_accurate"].to_series().nunique() == 3
+    for seed in range(12):
+        alone = archive_of(tmp_path / "one", sweep=grid | {"seed": seed}, **NO_FIGURES)
+        xr.testing.assert_allclose(
+            alone.drop_vars("cpu_seconds"), select(together, seed=seed).drop_vars("cpu_seconds")
+        )
+        for key in alone["case"].values:
+            xr.testing.assert_allclose(trajectory(alone, key), trajectory(together, key))
+
+
+def test_tiny_cases_beside_a_huge_one_do_not_shred_it_into_chunks():
+    shapes = Counter([(1, 3, 10, 2), (1, 4, 10, 2), (1, 25, 10**6, 2)])
+    assert 10**4 < np.prod(netcdf._chunk(shapes)) <= netcdf.CHUNK_NUMBERS
+    assert np.prod(netcdf._chunk(Counter({(1, 3, 10, 2): 10**5, (1, 25, 10**6, 2): 1}))) < 3000

@@ -78,8 +78,8 @@ def test_a_full_disk_is_named_and_harms_nothing(tmp_path, monkeypatch):
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     Store(tmp_path).add([record(0)])
-    (tmp_path / "store/v3-1.anything").touch()
-    with pytest.raises(DepthboundError, match=r"v3-1\.anything has store format version 3"):
+    (tmp_path / f"store/v3-{10**18}.anything").touch()
+    with pytest.raises(DepthboundError, match=r"v3-10+\.anything has store format version 3"):
         Store(tmp_path).read()
 
 

@@ -1,7 +1,19 @@
-"""Makes Ray's workers sleep before each solve, which keeps a run alive at no cost in CPU time."""
+"""Sends even quick cases through Ray, whose workers sleep before each solve.
 
+That keeps a run alive at no cost in CPU time.
+"""
+
+import os
 import sys
 import time
+
+if "depthbound.pipeline.server" in sys.orig_argv:
+    from depthbound.cluster import sweep
+
+    sweep.RAY_START_SECONDS = 0
+
+if "depthbound.cluster.member" in sys.orig_argv and os.environ.get("MEMBERS_FAIL"):
+    os._exit(1)
 
 if any("default_worker.py" in argument for argument in sys.orig_argv):
     from depthbound.cluster import worker

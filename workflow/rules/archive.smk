@@ -11,6 +11,7 @@ rule archive:
         OUTPUT / "logs/archive.log",
     group:
         "analysis"
+    threads: RUN.one_thread
     resources:
         **RUN.analysis_resources,
     params:

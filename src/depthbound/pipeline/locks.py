@@ -5,6 +5,7 @@ import errno
 import fcntl
 import json
 import os
+import re
 import signal
 import socket
 import time
@@ -12,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 from typing import IO
+
+import psutil
 
 from depthbound.cluster import session, slurm
 from depthbound.errors import DepthboundError
@@ -44,6 +47,15 @@ def _sign(file: IO, note: object = "") -> None:
 
 def _signer(path: Path) -> str:
     return path.read_text(errors="replace").partition("\n")[0]
+
+
+def _has_died_here(signer: str) -> bool:
+    if not (match := re.fullmatch(rf"process (\d+) on {re.escape(socket.gethostname())}", signer)):
+        return False
+    try:
+        return psutil.Process(int(match[1])).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Locks:
@@ -82,9 +94,8 @@ class Locks:
         self._heart.join()
 
     def _beats_elsewhere(self) -> bool:
-        first, signer = self._run.read_bytes(), _signer(self._run).split()
-        is_gone = signer[-1:] == [socket.gethostname()] and not Path("/proc", signer[1]).exists()
-        for _ in range(0 if is_gone or not signer else SILENT_BEATS):
+        first, signer = self._run.read_bytes(), _signer(self._run)
+        for _ in range(SILENT_BEATS if signer and not _has_died_here(signer) else 0):
             time.sleep(BEAT_SECONDS)
             if (now := self._run.read_bytes()) != first:
                 return bool(now)  # empty, it has just ended

@@ -92,10 +92,7 @@ class Run:
 
     def table_files(self, _: Any) -> list[str]:
         """Every job graph has this input, and Snakemake asks for it before it weighs any job."""
-        if self._workflow.execution_settings:  # each stage has a process, and needs no second one
-            self._workflow.execution_settings.use_threads = True
-            if self._workflow.local_exec:  # the limit's timer would delay the exit by a second
-                self._workflow.scheduling_settings.max_jobs_per_timespan = None
+        self._settle()
         if not self._workflow.is_main_process:
             return []
         with plain_errors():
@@ -104,8 +101,25 @@ class Run:
         return [path for path in paths if "{" not in path]  # which Snakemake takes for a wildcard
 
     def threads(self, _: Any) -> int:
+        self._settle()
         cores = self._workflow.cores
         return machine.cpus(cores) if self._workflow.local_exec else self._needs.threads
+
+    def one_thread(self, _: Any) -> int:
+        self._settle()
+        return 1
+
+    def _settle(self) -> None:
+        """Settings that exist only once Snakemake builds the job graph, and so calls a rule."""
+        workflow = self._workflow
+        if not workflow.execution_settings:
+            return
+        workflow.execution_settings.use_threads = True  # a stage has a process of its own already
+        if workflow.local_exec:  # the limit's timer would delay the exit by a second
+            workflow.scheduling_settings.max_jobs_per_timespan = None
+        if workflow.remote_exec and (hidden := self._shared["environment"]):
+            exports = shlex.join(["export", *map("=".join, hidden.items())])
+            workflow.remote_execution_settings.precommand = exports
 
     @property
     def solve_resources(self) -> dict[str, Any]:

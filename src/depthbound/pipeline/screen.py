@@ -50,7 +50,8 @@ class Screen:
         if getattr(record, "event", None) == LogEvent.JOB_INFO and vars(record)["output"]:
             self._is_explained = False
             rule = self._workflow.get_rule(vars(record)["rule_name"])
-            say(" ".join((rule.docstring or f"Running the rule {rule.name}").split()))
+            if self._workflow.is_local(rule) or self._workflow.local_exec:
+                say(" ".join((rule.docstring or f"Running the rule {rule.name}").split()))
         if record.getMessage().startswith("Nothing to be done"):
             return True
         return record.levelno >= logging.WARNING and not self._is_explained

@@ -50,7 +50,7 @@ class _Job:
             is_done = all(Path(file).exists() for file in self._job.output)
             state = "COMPLETED" if is_done else "FAILED"
         if state != self._state and state not in {*FAILED, "COMPLETING", "COMPLETED"}:
-            say(f"Slurm job {self.id} is {state.lower()}")
+            say(f"Slurm job {self.id} ({', '.join(sorted(self._job.rules))}) is {state.lower()}")
         self._state = state
         return state
 
