@@ -55,9 +55,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     slurm.ask("scancel", job)
 
     text = project.finish(run)
-    resumed = re.search(
-        r"Finished (\d+) of \1 cases", (project.output / "logs/solve.log").read_text()
-    )
+    resumed = re.search(r"Finished (\d+) of \1 cases", text)
     assert 0 < int(resumed[1]) < 120
     assert "Ray runs on 4 CPUs, on 2 of 2 nodes" in text
     inside = {*LOOPBACK, slurm_cluster.LOGIN, *slurm_cluster.NODES.values()}

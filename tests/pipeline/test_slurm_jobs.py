@@ -45,7 +45,7 @@ def test_no_state_of_a_job_hangs_the_run(
     async def still_active():
         return [each async for each in Executor.check_active_jobs(executor, [submitted])]
 
-    follow_jobs(print, pause=1)
+    follow_jobs(print, [], pause=1)
     assert {
         "waiting": len(asyncio.run(still_active())),
         "success": executor.report_job_success.call_count,

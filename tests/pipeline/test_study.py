@@ -131,6 +131,7 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     assert same_weights(first.weights(), second.weights())
     assert not folder.exists()
     assert not first.processes()
+    assert any("Agent" in p.info["cmdline"][0] for p in processes)  # or those could hide
 
 
 @pytest.mark.slow

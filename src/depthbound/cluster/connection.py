@@ -19,7 +19,7 @@ import psutil
 
 from depthbound.cluster.lean import trim_ray
 from depthbound.cluster.session import MARK, OBJECT_STORE_BYTES, session
-from depthbound.cluster.slurm import Node
+from depthbound.cluster.slurm import LOOPBACK, Node
 from depthbound.errors import DepthboundError
 from depthbound.version import __version__
 
@@ -74,7 +74,7 @@ def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> I
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
         import ray
 
-        trim_ray()
+        trim_ray(own := head.address if others else LOOPBACK)
         context = ray.init(
             address="local",
             num_cpus=head.cpus,
@@ -84,7 +84,7 @@ def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> I
             log_to_driver=False,
             logging_level=logging.ERROR,
             _memory=_task_memory(head) or None,
-            _node_ip_address=head.address if others else None,
+            _node_ip_address=own,
             _temp_dir=ray_folder,
         )
         stack.callback(ray.shutdown)

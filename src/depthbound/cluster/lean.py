@@ -10,7 +10,9 @@ from typing import Any
 REGISTER_SECONDS = 30
 
 
-def trim_ray() -> None:
+def trim_ray(address: str) -> None:
+    """`address` is this node's."""
+    from ray._private import services
     from ray._private.node import Node
 
     start = Node.start_ray_processes
@@ -29,5 +31,6 @@ def trim_ray() -> None:
     # the other processes at once, where Ray would wait for each.
     for name in ("start_monitor", "start_api_server", "start_log_monitor", "kill_all_processes"):
         setattr(Node, name, lambda *_, **__: None)
-    # Ray has read this by now. Its agents then look up no route to a public address.
+    # Ray would find its address by a route to a public one. Its agents read the variable anew.
+    services.node_ip_address_from_perspective = lambda *_: address
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"

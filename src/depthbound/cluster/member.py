@@ -32,7 +32,7 @@ def main(head: str, address: str, cpus: str, memory: str) -> None:
     with session(new_folder(), spans_nodes=True) as ray_folder:
         from ray.scripts.scripts import start
 
-        trim_ray()
+        trim_ray(address)
         end_with_parent(os.dup(0))
         arguments = [f"--{k}={v}" for k, v in (options | {"temp-dir": ray_folder}).items()]
         with redirect_stdout(sys.stderr):

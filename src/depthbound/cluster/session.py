@@ -57,6 +57,7 @@ def session(folder: Path, spans_nodes: bool) -> Iterator[str]:
         os.environ.pop("RAY_ADDRESS", None)
         os.environ.update(
             dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", MARK), str(folder)),
+            SPT_NOENV="1",  # or a process that sets its title overwrites the mark
             RAY_AUTH_MODE="token",
             # Despite its name, 0 makes Ray listen on loopback alone on any system.
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=str(int(spans_nodes)),

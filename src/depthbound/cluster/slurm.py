@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from depthbound.errors import DepthboundError
 
+LOOPBACK = "127.0.0.1"
 OUR_JOB = "DEPTHBOUND_SLURM_JOB"  # set in a job that the workflow submitted, and so may fill
 
 
@@ -16,7 +17,7 @@ class Node(NamedTuple):
     name: str
     cpus: int
     memory: int  # bytes, or 0 if Slurm does not allot memory
-    host: str = "127.0.0.1"
+    host: str = LOOPBACK
 
     @property
     def address(self) -> str:

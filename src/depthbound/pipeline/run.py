@@ -171,7 +171,7 @@ class Run:
             self._freeze_config()
         self._has_failed = False
         pause = self._workflow.remote_execution_settings.seconds_between_status_checks
-        follow_jobs(self._screen.explain, pause)
+        follow_jobs(self._screen.explain, self.output.glob("logs/*.log"), pause)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
 

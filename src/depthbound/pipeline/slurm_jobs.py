@@ -5,7 +5,8 @@ That one waits for ever for a job that was preempted, or that left the queue bet
 
 import re
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,24 +20,32 @@ FAILED = {
     *("OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
 
-_SHOWN_LINE = re.compile(r"^\S+ \S+ (?:INFO|WARNING|ERROR) (.*)\n", re.MULTILINE)
+_SHOWN_LINE = re.compile(r"^(\S+ \S+) (?:INFO|WARNING|ERROR) (.*)\n", re.MULTILINE)
+
+
+def _lines(logs: Iterable[Path]) -> list[tuple[str, str]]:
+    """The times and the texts of what a stage would have printed."""
+    found = []
+    for path in logs:
+        with suppress(FileNotFoundError):
+            found += _SHOWN_LINE.findall(Path(path).read_text("utf-8", "replace"))
+    return found
 
 
 class _Job:
-    def __init__(self, submitted: Any) -> None:
+    def __init__(self, submitted: Any, shown: set[tuple[str, str]]) -> None:
         self.id, self._job, self._state = submitted.external_jobid, submitted.job, ""
-        self._since, self._shown = time.monotonic(), dict.fromkeys(map(Path, self._job.log), 0)
+        self._since, self._shown = time.monotonic(), shown
 
     @property
     def age(self) -> float:
         return time.monotonic() - self._since
 
     def _relay_logs(self) -> None:
-        for path, count in self._shown.items():
-            lines = _SHOWN_LINE.findall(path.read_text("utf-8", "replace")) if path.exists() else []
-            for line in lines[count:]:
-                say(line)
-            self._shown[path] = max(count, len(lines))
+        for line in _lines(self._job.log):
+            if line not in self._shown:
+                self._shown.add(line)
+                say(line[1])
 
     def state(self) -> str:
         names = "cluster", "clusters", "slurm_cluster"
@@ -45,26 +54,27 @@ class _Job:
             state = slurm.state(self.id, cluster)
         except DepthboundError as error:  # Slurm does not answer, so look again later
             state = f"not known: {error}"
-        self._relay_logs()
         if not state:
             is_done = all(Path(file).exists() for file in self._job.output)
             state = "COMPLETED" if is_done else "FAILED"
         if state != self._state and state not in {*FAILED, "COMPLETING", "COMPLETED"}:
             say(f"Slurm job {self.id} ({', '.join(sorted(self._job.rules))}) is {state.lower()}")
         self._state = state
+        self._relay_logs()
         return state
 
 
-def follow_jobs(explain: Callable[[str], None], pause: float) -> None:
+def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path], pause: float) -> None:
     """`pause` is the least time between two looks. It grows with a job's age."""
     from snakemake_executor_plugin_slurm import Executor
 
     jobs: dict[str, _Job] = {}
+    shown = set(_lines(old_logs))  # a log stays until its next job starts
 
     async def check_active_jobs(executor: Any, active: list) -> AsyncIterator:
         ages = []
         for submitted in active:
-            job = jobs.setdefault(submitted.external_jobid, _Job(submitted))
+            job = jobs.setdefault(submitted.external_jobid, _Job(submitted, shown))
             if (state := job.state()) == "COMPLETED":
                 executor.report_job_success(submitted)
             elif state in FAILED:
