@@ -112,6 +112,7 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     ]
     assert set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert listening
+    assert any("Agent" in p.info["cmdline"][0] for p in processes)  # which could hide their marks
     (raylet,) = (p for p in processes if p.name() == "raylet")
     assert raylet.environ()["RAY_AUTH_MODE"] == "token"
     assert not any(
@@ -131,7 +132,6 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     assert same_weights(first.weights(), second.weights())
     assert not folder.exists()
     assert not first.processes()
-    assert any("Agent" in p.info["cmdline"][0] for p in processes)  # or those could hide
 
 
 @pytest.mark.slow

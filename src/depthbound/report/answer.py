@@ -12,6 +12,7 @@ import pandas as pd
 from depthbound.report.description import counted
 from depthbound.report.markup import cell, number
 from depthbound.study.case import AXES, Case
+from depthbound.training.solution import Status
 
 TASK = [name for name, axis in AXES.items() if not axis.pooled]
 NET_CLASS = [name for name in TASK if not AXES[name].of_data]
@@ -57,7 +58,11 @@ def in_order(answer: pd.DataFrame) -> pd.DataFrame:
 
 
 def depth_answer(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
-    """One row per task. Its floor is its hardest seed's, so no less depth serves every seed."""
+    """One row per task. Its floor is its hardest seed's, so no less depth serves every seed.
+
+    Failed cases are left out. Where that leaves a task none, a column `status` says so.
+    """
+    every, frame = frame.groupby(TASK).size().index, frame[frame["status"] != Status.FAILED]
     tasks = frame.groupby(TASK)
     witness, accurate = (hardest_seed(frame, name) for name in ("depth_witness", "depth_accurate"))
     answer = pd.DataFrame(
@@ -79,6 +84,10 @@ def depth_answer(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     for kind in ("transfer", "certified") if epsilon <= 1 else ():
         bound = pooled_bound(frame, f"bound_{kind}_worst", kind, answer["depth_witness"])
         answer = answer.join(bound).assign(**{f"{kind}_metric": "worst"})
+    if len(answer) < len(every):
+        answer = (
+            answer.assign(status="solved").reindex(every).fillna({"status": Status.FAILED.value})
+        )
     return in_order(answer)
 
 
@@ -93,15 +102,15 @@ def _percent(share: float) -> str:
 def _seeds(reached: int, seeds: int) -> str:
     if seeds == 1:
         return ""
-    return f" on all {seeds} seeds" if reached == seeds else f" on {reached} of {seeds} seeds"
+    return f" on {'all' if reached == seeds else f'{reached:,.0f} of'} {seeds:,.0f} seeds"
 
 
 def _verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
-    hardest = f" on the hardest of {row.seeds} seeds" * (row.seeds > 1)
+    hardest = f" on the hardest of {row.seeds:,.0f} seeds" * (row.seeds > 1)
     necessary = f"needs at least {_layers(floor)}{hardest}"
     if isnan(witness):
-        missed = f"no net up to depth {row.deepest} reached zero risk"
+        missed = f"no net up to depth {row.deepest:.0f} reached zero risk"
         return f"{necessary}, and {missed}" if floor else f"has no answer, because {missed}"
     seeds = _seeds(row.witness_seeds, row.seeds)
     if floor == witness and row.witness_seeds == row.seeds:

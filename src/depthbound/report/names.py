@@ -3,31 +3,48 @@
 import re
 
 from depthbound.results import schema
+from depthbound.study.case import AXES
 
 METRICS = {
-    "training": "the stage cost that the net was trained with",
+    "training": "the norm that the net was trained in",
     "l2": "the Euclidean distance of all samples together from their targets",
     "linf": "the largest error of any coordinate of any sample",
     "worst": "the distance of the worst sample from its target",
     "mean": "the root-mean-square error of the samples",
 }
 _BOUNDS = {
-    "transfer": "the net's summed stage costs, over the least that a layer far from the targets "
-    "costs. No more layers than this are far from them",
-    "certified": "like the transfer bound, but it also holds for the best net of any greater depth",
-    "exponential": "like the transfer bound, from an exponential envelope over the stage costs",
+    "transfer": "at most this many of the net's layers are not yet near the targets. It is what "
+    "all its layers cost in training, over the least that such a layer costs",
+    "certified": "from this depth on, every net that trains at least as well gets near the targets",
+    "exponential": "the transfer bound, with an envelope βρᵏ in place of the layers' costs",
 }
-_PAPERS = {  # the depth paper's symbol, and our name for it
-    "beta": ("β", "β of the envelope"),
-    "rho": ("ρ", "ρ of the envelope"),
-    "bound_exponential": ("N̂(β,ρ)", "exponential bound, with the paper's fit"),
-    "bound_l2": ("N₂", "transfer bound (l2)"),
-    "bound_linf": ("N∞", "transfer bound (linf)"),
+_PAPERS = {
+    "beta": "β",
+    "rho": "ρ",
+    "bound_exponential": "N̂(β,ρ)",
+    "bound_l2": "N₂",
+    "bound_linf": "N∞",
+}
+STATUSES = {
+    "converged": "at a local minimum",
+    "acceptable": "near a local minimum",
+    "iteration_limit": "stopped before a minimum",
+    "stalled": "no step lowered the objective",
+    "trained": "all its steps were taken",
+    "infeasible": "no net was found that ends exactly on the targets",
+    "failed": "there is no net",
 }
 _TERMS = {
     "case": ("case", "the id of one trained net"),
     "status": ("status", "how its training ended"),
     "depth": ("depth", "the number of layers"),
+    "dataset": ("dataset", ""),
+    "samples": ("samples", "the number of training samples"),
+    "width": ("width", "the length of the state that passes from layer to layer"),
+    "q": ("q", "the factor on a layer's distance from the targets, in its cost"),
+    "r": ("r", "the factor on the size of a layer's weights, in its cost"),
+    "s_x": ("s_x", "the power of that distance"),
+    "p_x": ("p_x", "the norm in which it is measured"),
     "seeds": ("seeds", "the number of draws of the data or the folds"),
     "depth_floor": ("depth floor", "no net with fewer layers has zero risk; this is proved"),
     "depth_witness": ("depth that suffices", "the fewest layers at which a net reached zero risk"),
@@ -41,11 +58,17 @@ _TERMS = {
     "test_accuracy_cropped": ("test accuracy there", "of the net cut at the depth that classifies"),
     "risk": ("risk", "the share of training samples that end 1 or more from their targets"),
     "accuracy": ("training accuracy", "the share of training samples in the right class"),
-    "test_accuracy": ("test accuracy", "the same share, of samples that the net has not seen"),
-    "objective": ("objective", "what training minimises: the stage costs and the final loss"),
+    "test_accuracy": ("test accuracy", "the accuracy on samples that the net has not seen"),
+    "objective": (
+        "objective",
+        "what training minimises: a cost for each layer, and the final loss",
+    ),
     "score": ("training score", "the accuracy, or R² for real values, on the training rows"),
-    "validation_score": ("validation score", "that score on rows held out to choose the depth"),
-    "test_score": ("test score", "that score on rows that took no part in any choice"),
+    "validation_score": (
+        "validation score",
+        "the accuracy, or R², on rows held out to choose the depth",
+    ),
+    "test_score": ("test score", "the same on rows that took no part in any choice"),
     "depth_chosen": ("chosen depth", "the fewest layers that are not clearly worse than the best"),
     "chosen_case": ("chosen case", "the net of that depth"),
     "weight_count": ("weights", "the size of the net"),
@@ -66,8 +89,8 @@ _TERMS = {
             ("max", "best seed", ""),
         ]
     },
-    **{f"ours_{k}": (f"{symbol}, ours", f"our {ours}") for k, (symbol, ours) in _PAPERS.items()},
-    **{f"printed_{k}": (f"{symbol}, printed", "") for k, (symbol, _) in _PAPERS.items()},
+    **{f"ours_{k}": (f"{symbol}, ours", "") for k, symbol in _PAPERS.items()},
+    **{f"printed_{k}": (f"{symbol}, printed", "") for k, symbol in _PAPERS.items()},
 }
 _BOUND = re.compile(
     r"(bound_)?(?P<kind>transfer|certified|exponential)(?:_(?P<metric>.+?))??"
@@ -75,26 +98,28 @@ _BOUND = re.compile(
 )
 
 
-def _term(column: str) -> tuple[str, str]:
-    if column in _TERMS:
-        return _TERMS[column]
+def _described(column: str) -> tuple[str, dict[str, str]]:
     if not (bound := _BOUND.fullmatch(column)):
-        known = schema.COORDINATES | {name: each.meaning for name, each in schema.ROOT.items()}
-        return column.replace("_", " "), known.get(column, "")
+        meaning = schema.ROOT[column].meaning if column in schema.ROOT else ""
+        name, meaning = _TERMS.get(column) or (
+            column if column in AXES else column.replace("_", " "),
+            schema.COORDINATES.get(column, meaning),
+        )
+        return name, {name: meaning} if meaning not in ("", name) else {}
     kind, metric, part = bound.group("kind", "metric", "part")
     metric = None if kind == "exponential" else metric or "worst"  # the answer's own
-    name = f"{kind} bound" + f" ({metric})" * bool(metric)
+    name, terms = f"{kind} bound" + f" ({metric})" * bool(metric), {f"{kind} bound": _BOUNDS[kind]}
+    if metric:
+        terms[f"({metric})"] = f"nearness is measured by {METRICS.get(metric, 'your own metric')}"
     if part == "ratio":
-        return f"{name} ÷ depth that suffices", "how many times too large the bound is"
-    if part:
-        return f"{part} of the {name}", ""
-    distance = f". Far means more than ε in {METRICS[metric]}" if metric in METRICS else ""
-    return name, _BOUNDS[kind] + distance
+        return f"{name} ÷ depth that suffices", terms
+    return f"{part} of the {name}" if part else name, terms
 
 
 def name_of(column: str) -> str:
-    return _term(column)[0]
+    return _described(column)[0]
 
 
-def meaning_of(column: str) -> str:
-    return _term(column)[1]
+def terms_of(column: str) -> dict[str, str]:
+    """What a reader must know to read the column, by term."""
+    return _described(column)[1]

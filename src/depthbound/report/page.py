@@ -3,49 +3,40 @@
 import json
 from base64 import b64encode
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
 import xarray as xr
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 from depthbound import limits
-from depthbound.files import replacing
-from depthbound.report import description, markup
-from depthbound.report.answer import depth_answer, sentences
-from depthbound.report.table_answer import paragraphs
-from depthbound.report.tables import Captioned, build_tables
-from depthbound.results.contest import is_validated
-from depthbound.results.query import to_frame
-from depthbound.results.read import config_of, tables_of
-from depthbound.study.case import AXES, SEED_AXES
+from depthbound.files import write_text
+from depthbound.report import description, markup, names, tables
+from depthbound.report.folder import INDEX
+from depthbound.report.grids import SHOWN_ROWS, Grid, grid
+from depthbound.report.sections import ALL_BOUNDS_UP_TO, Sections
+from depthbound.results.query import varying
+from depthbound.results.read import tables_of
+from depthbound.study.case import AXES
 from depthbound.study.config import Config
-from depthbound.training.solution import Status
 
-POOL_ABOVE = 300  # cases
-SHOWN_ROWS = 100  # until the reader asks for all; hidden rows cost the browser no layout
-SHOWN_SENTENCES = 12
+PRINTED_ANSWERS = 12
+SHOWN_ANSWERS = 4  # on the first screen
 
 
-def _pooled(cases: pd.DataFrame) -> Captioned:
-    keys = [name for name in cases if name in AXES and name not in SEED_AXES]
-    results = [name for name in cases if name not in (*AXES, "case", "status")]
-    failed = cases["status"] == Status.FAILED
-    reachable = [name for name in results if name.startswith(("bound_", "depth_"))]
-    values = cases.fillna(dict.fromkeys(reachable, np.inf)).assign(failed=failed)
-    values.loc[failed, results] = np.nan
-    groups = values.groupby(keys)
-    counts = groups.agg(seeds=("case", "size"), failed=("failed", "sum"))
-    if "depth_witness" in cases:
-        counts["zero_risk"] = cases.groupby(keys)["depth_witness"].count()
-    caption = (
-        'Cases pooled over their seeds: medians, with "not reached" counted as infinite. '
-        "tables/cases.csv has each case."
-    )
-    return Captioned(
-        caption, counts.join(groups[results].median().replace(np.inf, np.nan)).reset_index()
-    )
+class _Figure(NamedTuple):
+    caption: str
+    image: str
+    size: tuple[int, int]
+    topic: str
+
+    @classmethod
+    def of(cls, path: Path, caption: str, case_ids: set[str]) -> "_Figure":
+        topic = "net" if path.stem.split("_")[0] in case_ids else "study"
+        topic = "paths" if path.stem.startswith(("complexity", "sampling")) else topic
+        with Image.open(path) as image:
+            return cls(caption, b64encode(path.read_bytes()).decode(), image.size, topic)
 
 
 def _short(values: list) -> list | dict:
@@ -64,48 +55,58 @@ def _settings(config: Config) -> str:
     )
 
 
-def write_report(study: xr.Dataset, folder: Path, target: Path) -> list[str]:
+def _grids(sections: Sections) -> dict[str, list[Grid]]:
+    """In the order of the page, so that a term is explained where it first appears."""
+    frame, explained = sections.frame, set[str]()
+    found = {
+        "depths": list(sections.depths()),
+        "cases": [sections.cases()],
+        "paper": [tables.paper_tables(frame, sections.config.bounds.epsilon)["paper_comparison"]],
+        "failures": [tables.failures(frame)],
+    }
+    return {k: [grid(*each, explained) for each in v if len(each.frame)] for k, v in found.items()}
+
+
+def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[str]:
     """Write the page, and return the lines that a run ends with."""
-    config, facts, tables = config_of(study), tables_of(study), build_tables(study)
-    frame = to_frame(study)
-    answers, others = paragraphs(study, frame), frame[~is_validated(study, frame)]
-    if len(others):
-        answer = depth_answer(others, config.bounds.epsilon)
-        answers += [[each] for each in sentences(answer, facts, config.bounds.accuracy)]
+    sections, facts = Sections(study), tables_of(study)
+    frame, answers = sections.frame, sections.answers()
     both = [*facts.items(), *tables_of(study, "fixed").items()]
     notices = list(dict.fromkeys(line for each in both for line in description.notices(*each)))
-    cases = tables["cases"].frame
-    if len(cases) > POOL_ABOVE and any(axis in cases for axis in SEED_AXES):
-        tables["cases"] = _pooled(cases)
-    figures = [
-        (caption, b64encode((folder / f"{name}.png").read_bytes()).decode())
-        for name, caption in json.loads((folder / "index.json").read_text()).items()
-    ]
+    captions, ids = json.loads((figure_folder / INDEX).read_bytes()), set(frame["case"].tolist())
+    shown = sections.figures(list(captions))
+    drawn = {name.split("_")[0] for name in shown} & ids
+    constant = [axis for axis in AXES if axis not in varying(frame)]
     environment = Environment(
         loader=PackageLoader("depthbound.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("report.html").render(
         name=target.resolve().parent.name,
+        sections=sections,
         answers=answers,
         notices=notices,
-        speaks_of_risk=len(others) > 0,
-        statuses=cases["status"].value_counts().to_dict(),
-        tables=tables,
-        figures=figures,
-        descriptions=[
-            description.describe(name, each, limits.COLUMNS) for name, each in facts.items()
-        ],
-        settings=_settings(config),
+        looseness=sections.looseness(),
+        has_classes=any(contest.facts.classes for contest in sections.judged),
+        has_values=not all(contest.facts.classes for contest in sections.judged),
+        statuses={k: (v, names.STATUSES[k]) for k, v in frame["status"].value_counts().items()},
+        grids=_grids(sections),
+        constants={axis: markup.cell(frame[axis].iloc[0]) for axis in constant},
+        figures=[_Figure.of(figure_folder / f"{n}.png", captions[n], drawn) for n in shown],
+        unshown_figures=len(captions) - len(shown),
+        drawn=sorted(drawn),
+        undrawn=sorted(set(frame["dataset"]) - set(frame["dataset"][frame["case"].isin(drawn)])),
+        descriptions=[description.describe(*each, limits.COLUMNS) for each in facts.items()],
+        settings=_settings(sections.config),
         versions=json.loads(study.attrs["versions"]),
-        markup=markup,
         shown_rows=SHOWN_ROWS,
-        shown_sentences=SHOWN_SENTENCES,
+        shown_answers=SHOWN_ANSWERS,
+        all_bounds_up_to=ALL_BOUNDS_UP_TO,
     )
-    with replacing(target) as path:
-        path.write_text(page, "utf-8")
-    more = len(answers) - SHOWN_SENTENCES
-    lines = ["\n  ".join(answer) for answer in answers[:SHOWN_SENTENCES]]
+    write_text(target, page)
+    more = len(answers) - PRINTED_ANSWERS
+    lines = ["\n  ".join(answer) for answer in answers[:PRINTED_ANSWERS]]
     return lines + [f"The report has {more:,} more answers."] * (more > 0) + notices

@@ -24,6 +24,10 @@ _PAPER_BOUNDS = {
     "bound_transfer_l2": "transfer_l2",
     "bound_transfer_linf": "transfer_linf",
 }
+PAPER_BOUNDS_CAPTION = (
+    "The paper's own bounds, from nets trained as in the paper: the best net, and the hardest "
+    "seed. In linf they do not promise zero risk."
+)
 
 
 class Captioned(NamedTuple):
@@ -73,26 +77,32 @@ def _answer(frame: pd.DataFrame, epsilon: float, judged: list[Contest]) -> Capti
     return Captioned(" ".join(parts), table)
 
 
-def _paper_bounds(frame: pd.DataFrame) -> Captioned:
-    caption = (
-        "The paper's own bounds, from nets trained with its stage cost and loss: the best net of "
-        "the hardest seed. In linf they do not promise zero risk."
-    )
+def paper_bounds(frame: pd.DataFrame) -> Captioned:
+    caption, frame = PAPER_BOUNDS_CAPTION, frame[frame["status"] != Status.FAILED]
     if (own := frame[paper.has_papers_cost(frame)]).empty:
-        return Captioned(caption, own)
+        return Captioned(caption, own[TASK])
     witness = hardest_seed(frame, "depth_witness").loc[own.groupby(TASK).size().index]
     bounds = [pooled_bound(own, *each, witness["depth_witness"]) for each in _PAPER_BOUNDS.items()]
     table = witness[["seeds", "depth_witness"]].join(bounds)
     return Captioned(caption, _without_the_usual(in_order(table)))
 
 
-def _recall(judged: list[Contest]) -> Captioned:
+def recall(judged: list[Contest]) -> Captioned:
     rows = [recall_rows(contest) for contest in judged if contest.facts.classes]
     table = pd.concat(rows) if rows else pd.DataFrame(columns=TASK)
     constant = [axis for axis in TASK[1:] if axis not in varying(table, TASK)]
     return Captioned(
         "The share of each class that the chosen net finds.", table.drop(columns=constant)
     )
+
+
+def bound_columns(metrics: list[str]) -> list[str]:
+    return [f"bound_{kind}_{metric}" for kind in ("transfer", "certified") for metric in metrics]
+
+
+def failures(frame: pd.DataFrame) -> Captioned:
+    failed = frame[frame["status"] == Status.FAILED]
+    return Captioned("Cases that failed.", failed[[*case_columns(frame), "message"]])
 
 
 def _results(validated: pd.Series, metrics: list[str]) -> list[str]:
@@ -108,14 +118,17 @@ def _results(validated: pd.Series, metrics: list[str]) -> list[str]:
     ]
     if validated.all():
         of_others, metrics = [], ["mean"]
-    bounds = [f"bound_{kind}_{metric}" for kind in ("transfer", "certified") for metric in metrics]
-    return ["status", *of_tables * bool(validated.any()), *of_others, *bounds]
+    return ["status", *of_tables * bool(validated.any()), *of_others, *bound_columns(metrics)]
 
 
-def _paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
+def paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
     both = paper.comparison(frame, epsilon)
     ours = both.drop(columns=[name for name in both if name.startswith("printed_")])
-    method = "As in the paper's tables, β and ρ are fitted with ρ^(k+1)."
+    method = (
+        "The paper's N₂ and N∞ are our transfer bounds in l2 and linf (bound_transfer_l2 and "
+        "bound_transfer_linf). Its N̂(β,ρ) is our exponential bound with β and ρ fitted as in its "
+        "tables, to ρ^(k+1) (paper_bound_exponential)."
+    )
     return {
         "paper_table_1": Captioned(
             f"The paper's Table 1: noise-free data. {method}",
@@ -152,9 +165,9 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     )
     tables = {
         "depth_answer": _answer(frame[~validated], epsilon, judged),
-        "recall": _recall(judged),
-        "paper_bounds": _paper_bounds(frame),
-        **_paper_tables(frame, epsilon),
+        "recall": recall(judged),
+        "paper_bounds": paper_bounds(frame),
+        **paper_tables(frame, epsilon),
         "cases": Captioned(
             "Every case and its bounds.", frame[[*keys, *_results(validated, metrics)]]
         ),
@@ -170,9 +183,7 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
             "the best selection score, which is on held-out rows where the data have any.",
             rivals[["data_id", *keys, *scores]],
         ),
-        "failures": Captioned(
-            "Cases that failed.", frame.loc[frame["status"] == Status.FAILED, [*keys, "message"]]
-        ),
+        "failures": failures(frame),
     }
     return {name: table for name, table in tables.items() if len(table.frame)}
 

@@ -136,8 +136,8 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     alone = [Series(setting(first, [a for a in AXES if a not in SEED_AXES]), frame.iloc[:1])]
     chosen = series(frame, ["depth"], 4, prefer="bound_exponential") or alone
     caption = (
-        "The turnpike: the distance of all states to their targets, in the training norm, by "
-        "layer and depth."
+        "The turnpike: the distance of all samples from their targets, layer by layer. Where it "
+        "falls early and then stays low, the further layers add little."
     )
     yield Sketch(
         "turnpike",

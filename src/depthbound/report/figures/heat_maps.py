@@ -24,7 +24,7 @@ from depthbound.report.markup import NOT_REACHED, cell, number
 from depthbound.report.names import name_of
 from depthbound.results import schema
 from depthbound.results.query import varying
-from depthbound.results.read import config_of
+from depthbound.results.read import config_of, tables_of
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import HeatMapConfig
 
@@ -74,14 +74,17 @@ def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
     return draw_grid(grid, texts, name_of(settings.value), chosen.title)
 
 
-def _largest_plane(frame: pd.DataFrame) -> list[HeatMapConfig]:
+def _largest_plane(frame: pd.DataFrame, tables: list[str]) -> list[HeatMapConfig]:
     swept = varying(frame, [axis for axis in AXES if axis not in (*SEED_AXES, "dataset", "solver")])
     sizes = {
         (x, y): len(chosen.cases.drop_duplicates([x, y]))
         for x, y in combinations(swept, 2)
         for chosen in series(frame, [x, y], 1)
     }
-    return [HeatMapConfig(x=x, y=y) for x, y in sorted(sizes, key=lambda plane: -sizes[plane])[:1]]
+    # On a table the answer is about accuracy, and the bounds are seldom reached.
+    value = {"value": "score"} if (frame["dataset"].isin(tables)).all() else {}
+    largest = sorted(sizes, key=lambda plane: -sizes[plane])[:1]
+    return [HeatMapConfig(x=x, y=y, **value) for x, y in largest]
 
 
 def heat_map_sketches(
@@ -89,7 +92,8 @@ def heat_map_sketches(
 ) -> Iterator[Sketch]:
     """Those that the config asks for, or else one of the `usual` cases."""
     asked = config_of(study).figures.heat_maps
-    heat_maps, frame = (_largest_plane(usual), usual) if asked is None else (asked, frame)
+    frame = usual if asked is None else frame
+    heat_maps = _largest_plane(usual, list(tables_of(study))) if asked is None else asked
     for index, settings in enumerate(heat_maps, start=1):
         for plane in series(frame, [settings.x, settings.y], 1):
             caption = f"The {name_of(settings.value)} over {settings.x} and {settings.y}."

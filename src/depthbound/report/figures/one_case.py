@@ -196,11 +196,16 @@ def case_sketches(study: xr.Dataset, case_id: str) -> list[Sketch]:
         "decision": (is_planar, "Training samples and the predicted classes", _decision_regions),
         "samples": (True, "The samples through the layers", _samples),
         "weights": (has_blocks, "The weights through the layers", _weights),
-        "stage_cost": (has_blocks, "The stage cost and its tightest envelope", _stage_cost),
+        "stage_cost": (
+            has_blocks,
+            "What each layer costs in training, under its tightest envelope",
+            _stage_cost,
+        ),
         "scores": (has_scores, "The score of the net cut at each layer", _scores),
     }
+    setting = f"case {case_id}, {shown.case.describe()}"
     return [
-        Sketch(f"{case_id}_{name}", f"{caption}: {shown.case.describe()}.", partial(draw, shown))
+        Sketch(f"{case_id}_{name}", f"{caption}: {setting}.", partial(draw, shown))
         for name, (applies, caption, draw) in figures.items()
         if applies
     ]
