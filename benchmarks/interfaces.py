@@ -98,12 +98,13 @@ def workflow(folder: Path) -> Iterator[dict]:
     yield run(study := fresh(folder, "default", default), environment=cold).row(
         "default study, compiled"
     )
-    yield (idle := run(study)).row("default study, nothing to do")
-    paths = run(study, "--forcerun", "paths", "--until", "paths")
-    yield paths._replace(seconds=paths.seconds - idle.seconds).row("its paths stage alone")
-    run(study)
+    yield run(study).row("default study, nothing to do")
     yield run(fresh(folder, "one", "sweep: [{}]")).row("one case")
     yield run(fresh(folder, "large", "sweep: {samples: 1e5, noise: 0.1}")).row("D = 100,000")
+    mixed = "sweep: [{samples: 10, depth: [2, 3]}, {samples: 1e6, depth: 24, effort: 0.001}]"
+    run(study := fresh(folder, "mixed", mixed))
+    archive = run(study, "--forcerun", "archive", "--until", "archive")
+    yield archive.row("the archive of two tiny cases and one of D = 1,000,000, N = 24")
     shapes = "sweep: [{samples: 1000, width: [4, 8, 16]}, {depth: 50, activation: [tanh, arctan]}]"
     yield run(fresh(folder, "shapes", shapes)).row("widths 4 to 16, and depth 50")
 

@@ -14,6 +14,7 @@ os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 import interfaces
 import notebooks
 import pandas as pd
+import scale
 import solvers
 import steps
 import tables
@@ -39,6 +40,9 @@ SECTIONS = {
         interfaces.workflow,
         interfaces.sweep,
         interfaces.commands,
+        scale.rebuild,
+        scale.driver,
+        scale.report,
     )
 }
 

@@ -2,9 +2,11 @@ import os
 import shutil
 from contextlib import suppress
 
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
-from harness import BIN, ROOT, Project
+from harness import BIN, NAMES, ROOT, Project, archive_of, render
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -50,3 +52,27 @@ def require():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
     return check
+
+
+@pytest.fixture(scope="session")
+def hostile(tmp_path_factory):
+    """A study whose tables, classes, columns and metrics all have awkward names."""
+    base = tmp_path_factory.mktemp("hostile")
+    points = np.random.default_rng(0).normal(size=(24, 2)) + np.repeat(
+        [[4, 0], [0, 4], [-4, 0], [0, -4]], 6, axis=0
+    )
+    frame = pd.DataFrame(points, columns=[NAMES[0], NAMES[3]]).assign(kind=np.repeat(NAMES, 6))
+    pd.concat([frame, frame[:1].assign(kind=NAMES[1])]).to_csv(base / "t.csv", index=False)
+    tables = {name: {"path": base / "t.csv", "label": "kind"} for name in NAMES}
+    sweep = [
+        {"dataset": NAMES, "depth": [2, 3], "head": "fixed"},
+        {"samples": [10, 20], "depth": [2, 4], "noise": 0.2, "seed": [0, 1, 2]},
+    ]
+    heat_maps = {"x": "dataset", "y": "depth", "value": f"residual_{NAMES[3]}"}
+    settings = {
+        "bounds": {"metrics": {NAMES[3]: {}}},
+        "paths": {"draws": 5},
+        "figures": {"max_cases": 1, "heat_maps": heat_maps},
+    }
+    archive = archive_of(base / "out", sweep=sweep, tables=tables, **settings)
+    return archive, base / "out", render(archive, base / "out")

@@ -27,6 +27,7 @@ from depthbound.study.study import Study
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 NO_FIGURES = {"figures": {"max_cases": 0}, "paths": {"max_cases": 0}}
+NAMES = ['<b>&"x"_%', "=1+1", "../x", r"_$\oops$ | [y]"]
 TRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=connect,sendto", "-o"]
 LOOPBACK = {"127.0.0.1", "::1"}
 ANNOUNCEMENTS = {
@@ -65,6 +66,17 @@ def archive_of(folder, records=None, **settings):
     paths = measure_paths(records, made.tables, made.config.paths, 1)
     write_archive(path, records, made.tables, made.config, bounds, paths)
     return depthbound.open_archive(path)
+
+
+def render(archive, folder):
+    """Write all that follows from an archive, and return the answer's lines."""
+    from depthbound.report.figures.gallery import write_figures
+    from depthbound.report.page import write_report
+    from depthbound.report.tables import write_tables
+
+    write_tables(archive, folder / "tables", 2)
+    write_figures(archive, folder / "figures", 2)
+    return write_report(archive, folder / "figures", folder / "report.html")
 
 
 def wait_until(condition, what, seconds=120):

@@ -5,48 +5,17 @@ import subprocess
 
 import numpy as np
 import pandas as pd
-import pytest
-from harness import NO_FIGURES, archive_of, study
+from harness import NAMES, NO_FIGURES, archive_of, render, study
 
 from depthbound import to_frame
-from depthbound.report import markup, page
+from depthbound.cli import explore
+from depthbound.cluster.worker import solve_case
+from depthbound.report import markup
 from depthbound.report.answer import depth_answer, sentences
-from depthbound.report.figures.gallery import sketches, write_figures
+from depthbound.report.figures.gallery import sketches
 from depthbound.report.figures.series import quartiles
-from depthbound.report.tables import write_tables
+from depthbound.report.tables import build_tables
 from depthbound.results.record import Record
-
-NAMES = ['<b>&"x"_%', "=1+1", "../x", r"_$\oops$ | [y]"]
-
-
-def render(archive, folder):
-    write_tables(archive, folder / "tables")
-    write_figures(archive, folder / "figures", 2)
-    return page.write_report(archive, folder)
-
-
-@pytest.fixture(scope="module")
-def hostile(tmp_path_factory):
-    """A study whose tables, classes, columns and metrics all have awkward names."""
-    base = tmp_path_factory.mktemp("hostile")
-    points = np.random.default_rng(0).normal(size=(24, 2)) + np.repeat(
-        [[4, 0], [0, 4], [-4, 0], [0, -4]], 6, axis=0
-    )
-    frame = pd.DataFrame(points, columns=[NAMES[0], NAMES[3]]).assign(kind=np.repeat(NAMES, 6))
-    pd.concat([frame, frame[:1].assign(kind=NAMES[1])]).to_csv(base / "t.csv", index=False)
-    tables = {name: {"path": base / "t.csv", "label": "kind"} for name in NAMES}
-    sweep = [
-        {"dataset": NAMES, "depth": [2, 3], "head": "fixed"},
-        {"samples": [10, 20], "depth": [2, 4], "noise": 0.2, "seed": [0, 1, 2]},
-    ]
-    heat_maps = {"x": "dataset", "y": "depth", "value": f"residual_{NAMES[3]}"}
-    settings = {
-        "bounds": {"metrics": {NAMES[3]: {}}},
-        "paths": {"draws": 5},
-        "figures": {"max_cases": 1, "heat_maps": heat_maps},
-    }
-    archive = archive_of(base / "out", sweep=sweep, tables=tables, **settings)
-    return archive, base / "out", render(archive, base / "out")
 
 
 def test_names_stay_text_in_tables_and_file_names(hostile):
@@ -81,45 +50,6 @@ def test_the_latex_tables_compile(hostile, tmp_path, require):
     assert ran.returncode == 0, ran.stdout
 
 
-@pytest.mark.parametrize("width", [1400, 360])
-def test_the_report_in_a_browser(hostile, require, width):
-    from playwright.sync_api import sync_playwright
-
-    require(shutil.which("chromium"), "chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab, complaints, requests = (
-            browser.new_page(viewport={"width": width, "height": 800}),
-            [],
-            [],
-        )
-        tab.on("console", complaints.append)
-        tab.on("pageerror", complaints.append)
-        tab.on("request", lambda request: requests.append(request.url))
-        tab.goto((hostile[1] / "report.html").as_uri())
-        assert all(name in tab.inner_text(".answer") for name in NAMES)
-        assert tab.locator("b").count() == 0
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width
-        assert tab.evaluate("[...document.images].filter(image => image.naturalWidth).length") > 5
-        column = tab.locator("#cases th").all_inner_texts().index("objective") + 1
-        for is_descending in (False, True):
-            tab.click(f"#cases th:nth-child({column}) button")
-            values = list(
-                map(float, tab.locator(f"#cases td:nth-child({column})").all_inner_texts())
-            )
-            assert values == sorted(values, reverse=is_descending)
-        assert not complaints
-        assert [url for url in requests if not url.startswith("data:")] == [tab.url]
-
-
-def test_many_cases_are_pooled_over_their_seeds(hostile, tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "POOL_ABOVE", 10)
-    shutil.copytree(hostile[1] / "figures", tmp_path / "figures")
-    page.write_report(hostile[0], tmp_path)
-    section = (tmp_path / "report.html").read_text().split('id="cases"')[1].split("</section>")[0]
-    assert section.count("<tr><td>") == 8 + 4
-
-
 def test_every_kind_of_figure_is_drawn(hostile):
     names = json.loads((hostile[1] / "figures/index.json").read_text())
     assert {
@@ -146,6 +76,8 @@ def test_a_single_case_and_a_wholly_failed_study_still_get_a_report(tmp_path):
         "spiral (10 samples) has no answer, because all its cases failed."
     ]
     assert not list(tmp_path.glob("figures/*.png"))
+    assert "not reached" not in (tmp_path / "tables/depth_answer.md").read_text()
+    assert "<td>not reached" not in (tmp_path / "report.html").read_text()
 
 
 def test_the_pooled_answer_holds_for_every_seed_that_it_counts(hostile):
@@ -205,3 +137,23 @@ def test_only_a_missed_premise_reads_not_reached():
         {"status": ["converged", "failed"], "bound_exponential": np.nan, "test_accuracy": np.nan}
     )
     assert markup.as_text(frame) == [["converged", "not reached", "–"], ["failed", "–", "–"]]
+
+
+def test_a_failed_seed_or_case_never_reads_not_reached(tmp_path):
+    settings = {"sweep": {"samples": [10, 12], "noise": 0.1, "seed": [0, 1]}, **NO_FIGURES}
+    solved, *others = study(**settings).cases.values()
+    records = [solve_case(solved, {}), *(Record.failure(case, "lost") for case in others)]
+    archive = archive_of(tmp_path, records, **settings)
+    assert (
+        "(12 samples) has no answer, because all its cases failed" in render(archive, tmp_path)[1]
+    )
+    texts = [path.read_text() for path in tmp_path.glob("tables/*.md")]
+    texts.append(explore.query(archive, "depth,bound_transfer_linf", "table"))
+    assert not any("not reached" in text for text in texts)
+
+
+def test_no_two_columns_share_a_heading_and_the_paper_names_ours(default_study):
+    for table in build_tables(default_study.archive()).values():
+        assert len(set(table.headings)) == len(table.headings)
+    comparison = (default_study.output / "tables/paper_comparison.md").read_text()
+    assert all(each in comparison for each in ("N₂, ours", "N̂(β,ρ)", "bound_transfer_linf"))

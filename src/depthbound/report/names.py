@@ -43,6 +43,7 @@ _TERMS = {
     "width": ("width", "the length of the state that passes from layer to layer"),
     "q": ("q", "the factor on a layer's distance from the targets, in its cost"),
     "r": ("r", "the factor on the size of a layer's weights, in its cost"),
+    "terminal": ("terminal", "the loss on the last layer's outputs"),
     "s_x": ("s_x", "the power of that distance"),
     "p_x": ("p_x", "the norm in which it is measured"),
     "seeds": ("seeds", "the number of draws of the data or the folds"),

@@ -126,7 +126,10 @@ class _Words:
                 f"{name} ({share:.0%})"
                 for name, share in rows[["class", "validation_recall"]].values
             ]
-            yield f"Recall on validation rows, lowest first: {listed(parts, RECALLS_IN_WORDS)}."
+            if rows["validation_recall"].min() == 1:
+                yield "Recall on validation rows is 100% for every class."
+            else:
+                yield f"Recall on validation rows, lowest first: {listed(parts, RECALLS_IN_WORDS)}."
 
 
 def _setting(case: pd.Series, axes: Sequence[str]) -> str:

@@ -111,4 +111,5 @@ class Contest:
 def contests(study: xr.Dataset, frame: pd.DataFrame, apart: list[str]) -> Iterator[Contest]:
     """One for each combination of the axes `apart`, which include `SAME_ROWS`."""
     solved = frame[is_validated(study, frame) & (frame["status"] != Status.FAILED)]
-    return (Contest(study, cases) for _, cases in solved.groupby(apart))
+    tables = solved.groupby("dataset", sort=False)  # as the sweep lists them
+    return (Contest(study, cases) for _, own in tables for _, cases in own.groupby(apart))

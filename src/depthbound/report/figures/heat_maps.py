@@ -38,7 +38,7 @@ def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -
     is_wide = values.count() and 0 < 20 * values.min() < values.max()
     image = axes.pcolormesh(values, cmap="cividis", norm=LogNorm() if is_wide else Normalize())
     is_dark = np.ma.filled(np.ma.asarray(image.norm(values)) < 0.55, False)
-    is_whole = not (values % 1).any() and not is_wide
+    is_whole = not (values.compressed() % 1).any() and not is_wide
     figure.colorbar(
         image,
         colour_axes(figure),

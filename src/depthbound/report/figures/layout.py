@@ -5,6 +5,7 @@ Matplotlib's own layouts shrink the panels instead, let a legend overflow, and t
 
 from itertools import pairwise
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -13,8 +14,7 @@ from matplotlib.transforms import Bbox
 from depthbound.report.figures.fonts import display_width
 
 PANEL = 2.75, 2.05  # inches, as are all lengths here
-GAP = 0.7, 0.95  # which holds three lines of a title and an axis
-MARGIN = 0.08
+GAP, MARGIN = 0.25, 0.08  # between panels at the least, and around all labels
 
 
 def panels(
@@ -22,16 +22,15 @@ def panels(
     columns: int = 2,
     share_y: bool = False,
     size: tuple[float, float] | None = None,
-    gap: tuple[float, float] = GAP,
 ) -> tuple[Figure, list[Axes]]:
     columns, (width, height) = min(count, columns), size or (PANEL if count > 1 else (3.6, 2.4))
     rows = -(-count // columns)
-    total = columns * (width + gap[0]) - gap[0], rows * (height + gap[1]) - gap[1]
+    total = columns * (width + GAP) - GAP, rows * (height + GAP) - GAP
     figure = Figure(total)
     FigureCanvasAgg(figure)
     for index in range(count):
         row, column = divmod(index, columns)
-        left, bottom = column * (width + gap[0]), (rows - 1 - row) * (height + gap[1])
+        left, bottom = column * (width + GAP), (rows - 1 - row) * (height + GAP)
         box = left / total[0], bottom / total[1], width / total[0], height / total[1]
         figure.add_axes(box, sharey=figure.axes[0] if share_y and index else None)
         figure.axes[-1].tick_params(labelleft=not (share_y and column))
@@ -55,7 +54,9 @@ def legend(figure: Figure, columns: int = 4, note: str | None = None) -> None:
     longest = max(display_width(line) for label in labels for line in label.splitlines() or [""])
     room = int((figure.get_figwidth() + 0.8) // (0.5 + 0.06 * longest))
     columns = max(1, min(room, max(columns, len(labels) // 4)))
-    figure.legend(entries.values(), labels, title=note, loc="upper center", ncols=columns)
+    key = figure.legend(entries.values(), labels, title=note, loc="upper center", ncols=columns)
+    for line in key.get_lines():  # a sample's marker is too small to tell its shape
+        line.set_markersize(max(line.get_markersize(), 4.5))
 
 
 def _turn_crowded_ticks(axes: Axes) -> None:
@@ -66,21 +67,36 @@ def _turn_crowded_ticks(axes: Axes) -> None:
         axes.tick_params("x", labelrotation=40, labelrotation_mode="xtick")
 
 
+def _shifts(places: np.ndarray, extents: np.ndarray) -> np.ndarray:
+    """Along one direction, how far each panel must move so that no labels touch.
+
+    Each row of the arguments has a panel's two ends: without its labels, and with them.
+    """
+    shifts = np.zeros(len(places))
+    for edge in np.unique(places[:, 0])[1:]:
+        before, after = places[:, 1] < edge, places[:, 0] >= edge
+        ends = extents + shifts[:, None]
+        shifts[after] += max(0, ends[before, 1].max() + 2 * MARGIN - ends[after, 0].min())
+    return shifts
+
+
 def fit(figure: Figure) -> None:
-    inches = figure.dpi_scale_trans
     for axes in figure.axes:
         _turn_crowded_ticks(axes)
-    drawn = Bbox.union([axes.get_tightbbox(bbox_extra_artists=[]) for axes in figure.axes])  # type: ignore[misc]
-    whole = drawn = drawn.transformed(inches.inverted())
-    anchor = figure.get_figwidth() / 2, drawn.y0
+    inches, dpi = figure.dpi_scale_trans, figure.dpi
+    # Shaped (panels, ends, directions), in inches
+    places = np.array([axes.get_position(original=True) for axes in figure.axes])
+    places = (places * figure.get_size_inches()).round(6)
+    extents = np.array([axes.get_tightbbox(bbox_extra_artists=[]) for axes in figure.axes]) / dpi
+    shifts = np.transpose([_shifts(places[..., i], extents[..., i]) for i in (0, 1)])[:, None]
+    places, whole = places + shifts, Bbox.union(list(map(Bbox, extents + shifts)))
+    anchor = np.array([(places[:, 0, 0].min() + places[:, 1, 0].max()) / 2, whole.y0])
     for key in figure.legends:
-        key.set_bbox_to_anchor(anchor, inches)
-        whole = Bbox.union([drawn, key.get_window_extent().transformed(inches.inverted())])
-    whole, to_inches = whole.padded(MARGIN), figure.transFigure - inches
-    places = [axes.get_position(original=True).transformed(to_inches) for axes in figure.axes]
+        key.set_bbox_to_anchor(tuple(anchor), inches)
+        whole = Bbox.union([whole, key.get_window_extent().transformed(inches.inverted())])
+    whole = whole.padded(MARGIN)
     figure.set_size_inches(whole.width, whole.height)
     for axes, place in zip(figure.axes, places):
-        moved = place.translated(-whole.x0, -whole.y0)
-        axes.set_position(Bbox(moved.get_points() / whole.size))
+        axes.set_position(Bbox((place - whole.min) / whole.size))
     for key in figure.legends:
-        key.set_bbox_to_anchor((anchor[0] - whole.x0, anchor[1] - whole.y0), inches)
+        key.set_bbox_to_anchor(tuple(anchor - whole.min), inches)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from depthbound.model.losses import DELTA
@@ -86,11 +86,12 @@ def _principal(by_layer: np.ndarray, count: int) -> np.ndarray:
 def _decision_regions(shown: _Shown) -> Figure:
     figure, (axes,) = panels(1, size=(2.8, 2.8))
     reach = max(2.0, float(np.ceil(np.abs(shown.inputs).max() - 0.1)))
-    line, classes = np.linspace(-reach, reach, 200), len(shown.classes)
+    line = np.linspace(-reach, reach, 200)
     grid = np.stack(np.meshgrid(line, line), axis=-1).reshape(-1, 2)
     regions = shown.task.predict(shown.net.outputs(grid)).reshape(len(line), -1)
-    tints = ListedColormap([to_rgba(look(label)["color"], 0.18) for label in range(classes)])
-    axes.contourf(line, line, regions, np.arange(classes + 1) - 0.5, cmap=tints)
+    for label in np.unique(regions):
+        tint = to_rgba(look(label)["color"], 0.18)
+        axes.contourf(line, line, regions == label, [0.5, 1.5], colors=[tint])
     shown.scatter(axes, shown.inputs[:, :2], 3)
     names = [
         literal(name + " (standardised)" * (name not in ("x1", "x2")), 44)
@@ -117,7 +118,7 @@ def _mark_targets(axes: Axes, targets: np.ndarray) -> None:
 def _samples(shown: _Shown) -> Figure:
     depth, states = shown.case.depth, shown.net.states(shown.inputs)
     layers = [*range(min(depth, MOST_SNAPSHOTS - 1)), depth]  # the early layers do the moving
-    figure, all_axes = panels(len(layers), 3, share_y=True, size=(1.9, 1.9), gap=(0.25, 0.6))
+    figure, all_axes = panels(len(layers), 3, share_y=True, size=(1.9, 1.9))
     points, (across, up) = shown.plane(states[layers])
     reach = 1.05 * max(2, np.quantile(np.abs(points), 0.995 if shown.case.is_learned else 1))
     for index, (axes, layer) in enumerate(zip(all_axes, layers)):

@@ -16,6 +16,7 @@ from PIL import Image
 
 from depthbound.report.figures import fonts
 from depthbound.report.figures.layout import fit
+from depthbound.report.markup import number
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -94,7 +95,10 @@ def log_scale(axes: Axes, which: str, ticks: list[float] | None = None) -> None:
     axis.set_major_formatter(
         FuncFormatter(
             lambda value, _: (
-                f"{value:g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+                (number(value) if value < 1e6 else f"{value:.4g}")
+                .replace("e-0", "e-")
+                .replace("e+0", "e")
+                .replace("e+", "e")
             )
         )
     )
