@@ -19,7 +19,8 @@ from depthbound.model.losses import risk
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.pipeline.loading import load_study
-from depthbound.report.figures.style import Sketch, legend, log_scale, look, panels
+from depthbound.report.figures.layout import legend, panels
+from depthbound.report.figures.style import Sketch, log_scale, look
 from depthbound.study import posing
 from depthbound.study.case import Case
 from depthbound.training.solvers import load, solve

@@ -117,8 +117,8 @@ def test_missing_values_sort_last_both_ways(visit, default_study):
     for is_descending in (False, True):
         sort_by(tab, "transfer bound (l2)")
         texts = column(tab, "transfer bound (l2)")
-        assert (present := texts.index("not reached")) > 0
-        assert set(texts[present:]) == {"not reached"}
+        present = texts.index("not reached")
+        assert present and set(texts[present:]) == {"not reached"}
         values = list(map(float, texts[:present]))
         assert values == sorted(values, reverse=is_descending)
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from math import isnan
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from depthbound.report.description import counted
@@ -24,15 +25,25 @@ def hardest_seed(frame: pd.DataFrame, column: str, keys: Sequence[str] = TASK) -
 
     `reached` counts those seeds, and `seeds` all.
     """
-    reached = frame.dropna(subset=column).sort_values([column, "depth"], kind="stable")
-    best = reached.drop_duplicates([*keys, "data_id"])
-    hardest = best.sort_values(column, ascending=False, kind="stable").drop_duplicates(keys)
-    seeds = frame.groupby(list(keys))["data_id"].nunique()
+    cases = pd.DataFrame(
+        {
+            "task": (tasks := frame.groupby(list(keys))).ngroup(),
+            "data": frame["data_id"].factorize()[0],
+            "value": frame[column],
+            "depth": frame["depth"],
+        }
+    ).reset_index(drop=True)
+    best = cases.dropna().sort_values(["value", "depth"], kind="stable")
+    best = best.drop_duplicates(["task", "data"])
+    hardest = best.sort_values("value", ascending=False, kind="stable").drop_duplicates("task")
+    index = tasks.size().index
     return (
-        hardest.set_index(list(keys))
-        .reindex(seeds.index)
+        frame.iloc[hardest.index]
+        .set_index(list(keys))
+        .reindex(index)
         .assign(
-            seeds=seeds, reached=best.groupby(list(keys)).size().reindex(seeds.index, fill_value=0)
+            seeds=cases.groupby("task")["data"].nunique().to_numpy(),
+            reached=np.bincount(best["task"], minlength=len(index)),
         )
     )
 

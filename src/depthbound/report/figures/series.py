@@ -31,6 +31,11 @@ def setting(case: pd.Series, axes: Collection[str], always: Sequence[str] = ()) 
     return literal(", ".join(parts))
 
 
+def _follow(swept: pd.DataFrame, axes: set[str]) -> bool:
+    """Whether the other axes tell all cases apart without these."""
+    return axes.isdisjoint(swept) or not swept.drop(columns=axes & set(swept)).duplicated().any()
+
+
 def series(
     frame: pd.DataFrame, along: Sequence[str], most: int, prefer: str | None = None
 ) -> list[Series]:
@@ -39,14 +44,15 @@ def series(
     Where there is room for several, every data set gets one, up to `MOST_DATASETS`.
     """
     # The solver follows from the stage cost, unless a case is there with both solvers.
-    ignored = [*along, *SEED_AXES] + ["solver"] * (
-        not frame.duplicated([a for a in AXES if a != "solver"]).any()
-    )
+    swept = frame[list(dict.fromkeys([*along, *varying(frame)]))]
+    ignored = [*along, *SEED_AXES] + ["solver"] * _follow(swept, {"solver"} - set(along))
     fixed = [axis for axis in AXES if axis not in ignored]
-    following = followers(along, set(frame["head"])) - set(along)
-    if not frame.duplicated([axis for axis in AXES if axis not in following]).any():
+    following = followers(along, set(frame["head"].unique())) - set(along)
+    if _follow(swept, following):
         fixed = [axis for axis in fixed if axis not in following]
-    frame = frame.assign(series=frame.groupby(fixed).ngroup())
+    frame = frame.assign(
+        series=frame.groupby([a for a in fixed if a in swept] or "dataset").ngroup()
+    )
     spans = (frame.groupby("series")[list(along)].nunique() > 1).all(axis=1)
     points = (
         frame.assign(counts=frame[prefer].notna() if prefer else True)
