@@ -6,4 +6,4 @@ usage:
     conda: false
     apptainer: false
     apptainer+conda: false
-  report: false # the workflow writes its own report.html
+  report: true

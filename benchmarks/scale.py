@@ -2,12 +2,13 @@
 
 import json
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from interfaces import SEED, fresh, measure, run
+from interfaces import COMMAND, SEED, fresh, measure, run
 
 DRIVER = """
 import sys, time
@@ -42,22 +43,27 @@ def _solved(folder: Path, name: str, seeds: int, **grid: object) -> Path:
 
 
 def rebuild(folder: Path) -> Iterator[dict]:
-    """Everything from the store alone, and the two stages that measure, on one core and on two."""
+    """Everything from the store alone, on one core and on two."""
     for name, study in {
         "15,000 of D = 6 and 10": _solved(folder, "tiny", 2500, samples=[6, 10], depth=[2, 3, 4]),
         "3,000 of D = 2,000": _solved(folder, "usual", 1000, samples=2000, depth=[5, 8, 12]),
+        "200 of D = 100,000": _solved(folder, "big", 100, samples=100_000, depth=[4, 6]),
     }.items():
-        seconds = {}
-        for cores in ("1", "2"):
+        for cores in (1, 2):
             shutil.move(study / "out/store", study / "store")
             shutil.move(study / "store", fresh(study, "out"))
-            seconds["all", cores] = run(study, "--cores", cores).seconds
-            again = "--cores", cores, "--forcerun", "bounds", "paths", "--until", "bounds", "paths"
-            idle = run(study).seconds
-            seconds["measuring", cores] = run(study, *again).seconds - idle
-        yield {"cases": name} | {
-            f"{what} s, {cores} cores": value for (what, cores), value in sorted(seconds.items())
-        }
+            began, command = time.perf_counter(), [COMMAND, "run", "--config", "output=out"]
+            subprocess.run(
+                [*command, f"--cores={cores}"], cwd=study, check=True, capture_output=True
+            )
+            seconds = time.perf_counter() - began
+            ends = {path.stem: path.stat().st_mtime for path in study.glob("out/.work/*.npz")}
+            yield {
+                "cases": name,
+                "cores": cores,
+                "wall s": seconds,
+                "of which measuring": max(ends["bounds"], ends["paths"]) - ends["nets"],
+            }
 
 
 def driver(folder: Path) -> Iterator[dict]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from depthbound.api.exporting import export
     from depthbound.api.fit import Fit, depth_bounds, train
     from depthbound.api.probes import Audit, audit
+    from depthbound.cli.project import SNAKEFILE
     from depthbound.errors import DepthboundError
     from depthbound.results.archived import trajectory
     from depthbound.results.query import cube, select, to_frame
@@ -19,6 +20,7 @@ _MODULES = {
     "results.query": ("cube", "select", "to_frame"),
     "results.read": ("open_archive",),
     "results.archived": ("trajectory",),
+    "cli.project": ("SNAKEFILE",),
     "errors": ("DepthboundError",),
     "api.estimators": ("DepthClassifier", "DepthRegressor"),
     "api.exporting": ("export",),
@@ -27,6 +29,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "SNAKEFILE",
     "Audit",
     "DepthClassifier",
     "DepthRegressor",

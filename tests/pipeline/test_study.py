@@ -97,6 +97,9 @@ def test_a_study_grows_shrinks_and_changes_without_repeating_work(project):
 def test_a_bad_config_stops_the_run_before_any_work(project):
     (project.folder / "my.yaml").write_text("sweep:\n- {depth: 3, depth: 4}")
     assert "'depth' is repeated" in project.call("run", "--configfile", "my.yaml", succeeds=False)
+    (project.folder / "my.yaml").write_text("sweep: " + "[" * 600 + "]" * 600)
+    assert "nested too deeply" in project.call("run", "--configfile", "my.yaml", succeeds=False)
+    assert "cannot read the config" in project.call("run", "--configfile=no.yaml", succeeds=False)
     assert "depthbound init" in project.call("run", succeeds=False)
     assert not (project.folder / "results").exists()
 

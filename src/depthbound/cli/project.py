@@ -18,31 +18,47 @@ def bundle() -> Path:
     return package / "bundle" if (package / "bundle").is_dir() else package.parents[1]
 
 
+SNAKEFILE = bundle() / "workflow/Snakefile"  # for a user's own to include
+
+
 def _has_own_profile(name: str) -> bool:
     """In one of the places where Snakemake looks."""
     folders = Path(), user_config_path("snakemake"), site_config_path("snakemake")
     return any((folder / name).exists() for folder in folders)
 
 
-def run_workflow(arguments: list[str]) -> None:
-    """Become Snakemake, so that signals and the exit status are its own.
-
-    Our profiles come first, so that the user's own add to them and override them.
-    """
+def _with_our_profiles(arguments: list[str]) -> list[str]:
+    """Ours come first, so that the user's own add to them and override them."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--profile", action="append", default=[])
     parser.add_argument("--snakefile", "-s", default=bundle() / "Snakefile")
-    ours, rest = parser.parse_known_args(arguments)
+    given, rest = parser.parse_known_args(arguments)
     profiles = [bundle() / "profiles/default"]
-    for name in ours.profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
+    for name in given.profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
         profiles += [bundle() / "profiles/slurm"] * (name == "slurm")
         profiles += [name] * (name != "none" and (name != "slurm" or _has_own_profile(name)))
-    options = [f"--snakefile={ours.snakefile}", *(f"--profile={each}" for each in profiles)]
+    options = [f"--snakefile={given.snakefile}", *(f"--profile={each}" for each in profiles)]
     if not any(Path(name).exists() for name in ("default", "profiles/default")):
         options.append("--workflow-profile=none")  # or ours would come last too
+    return options + rest
+
+
+def _check_configs(arguments: list[str]) -> None:
+    """Snakemake reads them before we do, and would answer some faults with a traceback."""
+    from depthbound.study.loading import read_settings
+
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    for path in parser.parse_known_args(arguments)[0].configfile:
+        read_settings(path)
+
+
+def run_workflow(arguments: list[str]) -> None:
+    """Become Snakemake, so that signals and the exit status are its own."""
     gc.set_threshold(GARBAGE_THRESHOLD)
+    _check_configs(arguments)
     from snakemake.cli import main
 
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Python's default, which Snakemake expects
-    sys.argv = ["snakemake", *options, *rest]
+    sys.argv = ["snakemake", *_with_our_profiles(arguments)]
     main()

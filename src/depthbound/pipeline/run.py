@@ -180,9 +180,8 @@ class Run:
 
         A queued job of an earlier run then finds its own copy gone, and exits.
         """
-        for pattern in ("run-*.json", "*.pickle"):
-            for path in (self.output / WORK).glob(pattern):
-                path.unlink()
+        for path in (self.output / WORK).glob("run-*.json"):
+            path.unlink()
         frozen = self.output / WORK / f"run-{os.urandom(8).hex()}.json"
         shared = self._shared | {"unsolved": self.unsolved}
         write_text(frozen, json.dumps(self.config | {FOR_JOBS: shared}))
@@ -230,7 +229,7 @@ class Run:
 
     def _check_begun(self) -> None:
         if self._workflow.is_main_process and not self._has_begun:
-            raise WorkflowError("depthbound locks its output in `onstart`, so leave out --no-hooks")
+            self._fail("first", "leave out --no-hooks, and call RUN.begin() in your own `onstart`")
 
     def _fail(self, stage: str, fault: str) -> None:
         if not self._has_failed:  # as it has after an interrupt

@@ -54,7 +54,7 @@ def _value_count(node: Any, known: dict[int, int]) -> int:
     return known[id(node)]
 
 
-def _read(path: Path) -> dict:
+def read_settings(path: Path) -> dict:
     try:
         settings = yaml.load(path.read_bytes(), _Loader)
         count = _value_count(settings, {})
@@ -150,7 +150,7 @@ def default_config() -> Path:
 def load_config(paths: Sequence[Path], overrides: Mapping | None = None) -> Config:
     """Later files override earlier ones, and `overrides` all of them."""
     settings: dict = {"output": Path("results", paths[-1].stem)}
-    for changes in [*map(_read, paths), overrides or {}]:
+    for changes in [*map(read_settings, paths), overrides or {}]:
         # A section whose lines are all commented out is as good as absent.
         settings = _merged(settings, {k: v for k, v in changes.items() if v is not None})
     return validated(Config, settings, " + ".join(map(str, paths)))
