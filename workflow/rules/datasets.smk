@@ -11,6 +11,6 @@ rule datasets:
         OUTPUT / "logs/datasets.log",
     localrule: True
     params:
-        parsed=RUN.parsed,
+        parsed=RUN.settings.parsed,  # a digest of the cases, and of the tables' values
     run:
         RUN.save_datasets(output, params)

@@ -9,7 +9,7 @@ rule solve:
         failures=WORK / "failures.json",
     log:
         OUTPUT / "logs/solve.log",
-    localrule: not RUN.unsolved
+    localrule: not RUN.settings.unsolved
     threads: RUN.threads
     resources:
         **RUN.solve_resources,

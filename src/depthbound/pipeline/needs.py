@@ -1,14 +1,8 @@
 """What each rule asks of a cluster: what the study needs, unless the user has said otherwise."""
 
-import io
-import sys
-from contextlib import redirect_stderr
-from itertools import dropwhile
 from math import ceil
 from statistics import median
 from typing import Any, NamedTuple
-
-from snakemake.resources import Resources
 
 from depthbound.study import estimates
 from depthbound.study.study import Design
@@ -84,21 +78,3 @@ def _placement(nodes: int) -> dict[str, Any]:
     `cpus_per_task` on a node that is all ours, and would run without SLURM_CONF.
     """
     return {"mpi": "srun", "tasks": nodes} if nodes > 1 else {"mpi": 0}
-
-
-def keep_profiles_resources(settings: Any) -> None:
-    """Snakemake drops all of a profile's `set-resources` if the command line has the option."""
-    from snakemake.cli import parse_args
-
-    arguments = sys.argv[1:]
-    while found := [i for i, each in enumerate(arguments) if each.startswith("--set-res")]:
-        arguments[found[0] :] = dropwhile(lambda a: a[:1] != "-", arguments[found[0] + 1 :])
-    if arguments == sys.argv[1:]:
-        return
-    with redirect_stderr(io.StringIO()):  # it would name the profiles again
-        merged = dict(parse_args(arguments)[1].set_resources)
-    for rule, given in settings.overwrite_resources.items():
-        has_memory = any(name.startswith("mem") for name in given)
-        usual = {k: v for k, v in merged.get(rule, {}).items() if not (has_memory and "mem" in k)}
-        merged[rule] = Resources(usual | dict(given))
-    settings.overwrite_resources = merged

@@ -13,6 +13,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +23,7 @@ from depthbound.processes import GARBAGE_THRESHOLD, end_with_parent
 from depthbound.threads import ONE_THREAD
 
 PYTHON = sys.executable
+KILLED = "a process was killed, perhaps for want of memory"
 # glibc would hand a batch's arrays back to the kernel, and fault them in again for the next.
 KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**25))
 # Loaded one by one while no stage is waiting to start
@@ -60,7 +62,7 @@ class Server:
             try:
                 return pickle.loads(answer.read())
             except (EOFError, ConnectionError):
-                return "it was killed, perhaps for want of memory"
+                return KILLED
             finally:
                 self._stages.remove(ours)
 
@@ -93,6 +95,9 @@ def _outcome(function: Callable[[], None], log_file: Path) -> str:
     except (DepthboundError, OSError) as error:
         log.error("Error: %s", message_of(error))
         return message_of(error)
+    except BrokenExecutor:
+        log.error("Error: %s", KILLED)
+        return KILLED
     except Exception as error:
         log.exception("Error: this is a bug")
         return f"it met a bug ({error!r}). See {log_file}"
