@@ -23,7 +23,14 @@ def _affordable(problem: Problem, samples: int, effort: float, most: float) -> i
     return int(np.clip(effort * tuning.WORK / work, least, most))
 
 
-def _better_half(field: list[Candidate], spared: int = 0) -> list[Candidate]:
+def _play_off(
+    objective: Objective, field: list[Candidate], weight: float, budget: int, spared: int = 0
+) -> list[Candidate]:
+    """Train each further, and keep the better half."""
+    for each in field:
+        objective.descend(
+            each, weight, budget, tuning.PLAY_OFF.tolerance, tuning.PLAY_OFF_SMOOTHING
+        )
     return ranked(field)[: (len(field) + 1) // 2 + spared]
 
 
@@ -31,25 +38,17 @@ def _winner(
     problem: Problem, finalists: list[Candidate], effort: float, random: np.random.Generator
 ) -> Candidate:
     """Halve the field on ever more samples, and then with ever more steps."""
-    size, tolerance = tuning.FIRST_RUNG, tuning.PLAY_OFF.tolerance
+    size, weight = tuning.FIRST_RUNG, problem.loss_weight
     while 2 * size <= problem.samples:
         estimate = stratified(problem, size, finalists, random)
         budget = _affordable(problem, size, effort * tuning.RUNG_EFFORT, tuning.RUNG_STEPS)
-        for finalist in finalists:
-            estimate.descend(
-                finalist, problem.loss_weight, budget, tolerance, tuning.PLAY_OFF_SMOOTHING
-            )
-        # The first estimate is too rough to trust fully.
-        finalists = _better_half(finalists, spared=size == tuning.FIRST_RUNG)
+        spared = size == tuning.FIRST_RUNG  # the first estimate is too rough to trust fully
+        finalists = _play_off(estimate, finalists, weight, budget, spared)
         size *= tuning.RUNG_GROWTH
 
     objective, budget = Objective(problem), steps(problem, tuning.PLAY_OFF)
     while len(finalists) > 1:
-        for finalist in finalists:
-            objective.descend(
-                finalist, problem.loss_weight, budget, tolerance, tuning.PLAY_OFF_SMOOTHING
-            )
-        finalists, budget = _better_half(finalists), 2 * budget
+        finalists, budget = _play_off(objective, finalists, weight, budget), 2 * budget
     return finalists[0]
 
 
