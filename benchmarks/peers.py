@@ -32,6 +32,15 @@ def ipopt(problem: Problem, cap: float) -> Points:
     yield time.process_time() - began, Net(problem.architecture, result.variables)
 
 
+def ipopt_restarted(problem: Problem, starts: int) -> Points:
+    """Weights only: the best of the start from zero and of random ones."""
+    began, zero = time.process_time(), Net.zeros(problem.architecture)
+    drawn = [Net(zero.architecture, each.ravel()) for each in _starts(problem)[: starts - 1]]
+    results = (formulate(problem, start)[0].solve({}) for start in (zero, *drawn))
+    best = min((Net(zero.architecture, each.variables) for each in results), key=problem.objective)
+    yield time.process_time() - began, best
+
+
 def ipopt_full_space(problem: Problem, cap: float) -> Points:
     """The paper's form: the states are variables too, and the dynamics are constraints."""
     began, shape = time.process_time(), problem.architecture

@@ -67,6 +67,7 @@ def paper(_: Path) -> Iterator[dict]:
         "depthbound": ours,
         "depthbound, effort 20": partial(ours, effort=20),
         "IPOPT, weights only": partial(peers.ipopt, cap=1e6),
+        "IPOPT, weights only, best of 5 starts": partial(peers.ipopt_restarted, starts=5),
         f"IPOPT, full space, {FULL_SPACE_CAP:g} s cap": partial(
             peers.ipopt_full_space, cap=FULL_SPACE_CAP
         ),
