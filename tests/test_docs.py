@@ -31,6 +31,12 @@ def test_examples_run_and_links_resolve(page, project, default_study, monkeypatc
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if language == "python" and "import torch" not in code:  # the audit's tests run that
             exec(code, {})
+        elif language == "snakemake":
+            (project.folder / "mine.smk").write_text(code)
+            assert "Running the rule best_nets" in project.call("run", "--snakefile", "mine.smk")
+            assert (
+                len((project.folder / "results/paper/best_nets.csv").read_text().splitlines()) == 4
+            )
         elif language == "yaml":
             (project.folder / "example.yaml").write_text(code)
             assert Study.of(load_config([project.folder / "example.yaml"])).cases

@@ -1,1 +1,1 @@
-"""Ray, Slurm, and the lifetime of processes."""
+"""The sweep of solves, Ray, and what Slurm says of a job."""

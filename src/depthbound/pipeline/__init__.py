@@ -1,1 +1,1 @@
-"""What the Snakefile calls: the plan of a run, its locks, and its stages."""
+"""What the Snakefile calls: a run, and its stages."""

@@ -13,6 +13,7 @@ Shapes = Mapping[str, tuple[int, ...]]  # by variable, of a run of neighbouring 
 
 CHUNK_NUMBERS = 2**17  # at most, so that reading one case stays quick
 CHUNK_OVERHEAD = 1024  # numbers that take as much memory as the library's record of a chunk
+SHORT = 64  # an inner dimension up to this stays whole, since strided writes are slow
 WRITE_NUMBERS = 2**22  # past which an entry is written in parts, since the library copies it
 
 
@@ -37,11 +38,10 @@ def add_variable(
 def _chunk(shapes: Counter[tuple[int, ...]]) -> list[int]:
     """The cheapest chunk for these runs. One that is never written takes no space."""
     extents, repeats = np.array(list(shapes)), np.array(list(shapes.values()))
-    options = [
-        {1, *(-(-int(size) // parts) for size in (min(own), max(own)) for parts in (1, 4, 32))}
-        | {int(np.median(own))}
-        for own in extents.T
-    ]
+    options = [{int(min(own)), int(np.median(own)), int(max(own))} for own in extents.T]
+    for axis, sizes in enumerate(options):
+        if axis < 2 or max(sizes) > SHORT:
+            sizes |= {1, *(-(-size // parts) for size in sizes for parts in (4, 32))}
     chunks = np.array(list(product(*options)))
     chunks = chunks[chunks.prod(axis=1, dtype=float) <= CHUNK_NUMBERS]
     costs = [
