@@ -74,7 +74,7 @@ def render(archive, folder):
     from depthbound.report.page import write_report
     from depthbound.report.tables import write_tables
 
-    write_tables(archive, folder / "tables", 2)
+    write_tables(archive, folder / "tables")
     write_figures(archive, folder / "figures", 2)
     return write_report(archive, folder / "figures", folder / "report.html")
 

@@ -9,11 +9,11 @@ rule tables:
         OUTPUT / "logs/tables.log",
     group:
         "analysis"
-    threads: RUN.threads
+    threads: RUN.beside_others
     resources:
         **RUN.analysis_resources,
     run:
-        RUN.stage(stages.tables, input, output, params, log, threads=threads)
+        RUN.stage(stages.tables, input, output, params, log)
 
 
 rule figures:

@@ -3,6 +3,7 @@
 Each function takes one case, or a batch along the first axis.
 """
 
+from hashlib import sha256
 from math import ceil, inf, nan
 from typing import Any
 
@@ -16,6 +17,8 @@ from depthbound.model.tasks import Classification
 PROGRAM_ROWS = 2000  # at most. If no layer classifies these, none classifies all.
 FAR = 1e3  # the largest pre-activation that the program asks for
 SAFE_MARGIN = 1e-5  # well above the tolerance of its solver
+
+_failures: dict[tuple[Architecture, bytes], bool] = {}
 
 
 def risk_floor(initial_errors: np.ndarray, shape: Architecture) -> np.ndarray:
@@ -64,6 +67,16 @@ def _one_layer_fails(inputs: np.ndarray, signs: np.ndarray, shape: Architecture)
     return found.x[is_shortfall] > SAFE_MARGIN if found.success else np.zeros(len(blocks), bool)
 
 
+def _remembered_failures(inputs: np.ndarray, signs: np.ndarray, shape: Architecture) -> np.ndarray:
+    """Nets of all depths on the same samples ask the same question."""
+    layer = shape._replace(depth=1)
+    keys = [(layer, sha256(x.tobytes() + y.tobytes()).digest()) for x, y in zip(inputs, signs)]
+    if new := [index for index, key in enumerate(keys) if key not in _failures]:
+        found = _one_layer_fails(inputs[new], signs[new], shape)
+        _failures.update(zip((keys[index] for index in new), found))
+    return np.array([_failures[key] for key in keys])
+
+
 def accuracy_floor(
     inputs: np.ndarray, labels: np.ndarray, task: Classification, shape: Architecture, known: Any
 ) -> np.ndarray:
@@ -79,7 +92,7 @@ def accuracy_floor(
     is_program = shape.is_plain and ACTIVATIONS[shape.activation].is_odd_and_rising
     if is_program and task.outputs == 1 and (is_open := (floor == 1) & (known != 1)).any():
         signs = task.targets(labels[is_open])[..., 0]
-        floor[is_open] += _one_layer_fails(inputs[is_open], signs, shape)
+        floor[is_open] += _remembered_failures(inputs[is_open], signs, shape)
     return floor
 
 

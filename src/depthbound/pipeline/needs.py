@@ -52,7 +52,7 @@ def analysis_resources(needs: Needs, settings: Any) -> dict[str, Any]:
     )
 
     def memory(_: Any, threads: int, attempt: int) -> int:
-        return max(least_mb, attempt * (needs.held_mb + threads * needs.measuring_mb))
+        return max(least_mb, attempt * (needs.held_mb + max(threads, 1) * needs.measuring_mb))
 
     def minutes(_: Any, attempt: int) -> int:
         return max(least_minutes, attempt * ceil(5 + 3 * needs.measuring_minutes))

@@ -84,6 +84,10 @@ class Run:
     def one_thread(self, wildcards: Any) -> int:
         return min(1, self.threads(wildcards))
 
+    def beside_others(self, wildcards: Any) -> int:
+        """For a short stage, which fills the gaps in one that has claimed every core."""
+        return int(self.threads(wildcards) == 1 or not self._workflow.local_exec)
+
     def _holds(self, stage: str) -> bool:
         rule = self._workflow.get_rule(stage)
         inputs = map(Path, rule.input) if stage != "datasets" else ()

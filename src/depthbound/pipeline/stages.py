@@ -79,11 +79,11 @@ def archive(
     )
 
 
-def tables(archive: Path, index: Path, threads: int) -> list[Path]:
+def tables(archive: Path, index: Path) -> list[Path]:
     from depthbound.report.tables import write_tables
     from depthbound.results.read import open_archive
 
-    return write_tables(open_archive(archive), index.parent, threads)
+    return write_tables(open_archive(archive), index.parent)
 
 
 def figures(archive: Path, index: Path, gallery: Path, threads: int) -> list[Path]:

@@ -1,13 +1,11 @@
 """The study's tables, and their files."""
 
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 import xarray as xr
 
-from depthbound.processes import forked_map
 from depthbound.report import markup, paper
 from depthbound.report.answer import TASK, depth_answer, hardest_seed, in_order, pooled_bound
 from depthbound.report.folder import TABLES
@@ -188,20 +186,15 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     return {name: table for name, table in tables.items() if len(table.frame)}
 
 
-def _write(folder: Path, task: tuple[str, Captioned, bool]) -> None:
-    name, table, is_exact = task
-    if is_exact:
-        texts = {"csv": markup.csv(table.frame)}
-    else:
-        parts = table.frame, markup.columns_of(table.frame), table.headings, table.caption
-        texts = {"md": markup.markdown(*parts), "tex": markup.latex(*parts)}
-    for suffix, text in texts.items():
-        (folder / f"{name}.{suffix}").write_text(text, "utf-8")
-
-
-def write_tables(study: xr.Dataset, folder: Path, processes: int) -> list[Path]:
+def write_tables(study: xr.Dataset, folder: Path) -> list[Path]:
     tables = build_tables(study)
-    tasks = [(name, table, exact) for name, table in tables.items() for exact in (True, False)]
     with TABLES.replaced(folder, {name: table.caption for name, table in tables.items()}) as files:
-        list(forked_map(partial(_write, folder), tasks, processes))
+        for name, table in tables.items():
+            parts = table.frame, markup.columns_of(table.frame), table.headings, table.caption
+            for suffix, text in {
+                "md": markup.markdown(*parts),
+                "tex": markup.latex(*parts),
+                "csv": markup.csv(table.frame),
+            }.items():
+                (folder / f"{name}.{suffix}").write_text(text, "utf-8")
     return files
