@@ -43,7 +43,12 @@ class ArchivedCase:
         with netCDF4.Dataset(source_of(self._study)) as file:  # xarray takes ten times as long
             file.set_auto_mask(False)
             variables = file[group].variables
-            if not len(places := np.flatnonzero(variables[along][:] == key)):
+            # In the whole study a case keeps its place, which spares reading every id.
+            place = self._study.indexes["case"].get_loc(self.id)
+            is_there = along == "case" and variables[along][place : place + 1].tolist() == [key]
+            if not len(
+                places := [place] if is_there else np.flatnonzero(variables[along][:] == key)
+            ):
                 raise DepthboundError(
                     f"the archive was rebuilt without case {self.id}; open it again"
                 )
