@@ -50,27 +50,23 @@ def series(
     following = followers(along, set(frame["head"].unique())) - set(along)
     if _follow(swept, following):
         fixed = [axis for axis in fixed if axis not in following]
-    frame = frame.assign(
-        series=frame.groupby([a for a in fixed if a in swept] or "dataset").ngroup()
-    )
-    spans = (frame.groupby("series")[list(along)].nunique() > 1).all(axis=1)
-    points = (
-        frame.assign(counts=frame[prefer].notna() if prefer else True)
-        .groupby(["series", *along])["counts"]
-        .max()
-    )
+    numbers = frame.groupby([axis for axis in fixed if axis in swept] or "dataset").ngroup()
+    by_series = frame.groupby(numbers)
+    spans = (by_series[list(along)].nunique() > 1).all(axis=1)
+    counts = frame[prefer].notna() if prefer else pd.Series(True, frame.index)
+    points = counts.groupby([numbers, *(frame[axis] for axis in along)]).max()
     merit = pd.DataFrame(
         {
-            "length": points.groupby("series").sum(),
-            "samples": frame.groupby("series")["samples"].max(),
-            "dataset": frame.groupby("series")["dataset"].first(),
+            "length": points.groupby(level=0).sum(),
+            "samples": by_series["samples"].max(),
+            "dataset": by_series["dataset"].first(),
         }
     )
     ranked = merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable")
     places = ranked.groupby("dataset").cumcount().sort_values(kind="stable")
     best = places.index[: most if most == 1 else max(most, min((places == 0).sum(), MOST_DATASETS))]
-    groups = [frame[frame["series"] == number] for number in sorted(best)]
-    differing = varying(frame[frame["series"].isin(best)], fixed)
+    groups = [frame[numbers == number] for number in sorted(best)]
+    differing = varying(swept[numbers.isin(best)], [axis for axis in fixed if axis in swept])
     return [Series(setting(group.iloc[0], fixed, differing), group) for group in groups]
 
 
