@@ -5,16 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from harness import archive_of, study
+from harness import archive_of, render, study
 from sklearn import datasets
 
 from depthbound import cube, select, to_frame
 from depthbound.analysis.choice import choose
 from depthbound.cluster.worker import solve_case
-from depthbound.report import page
-from depthbound.report.figures.gallery import write_figures
 from depthbound.report.table_answer import paragraphs
-from depthbound.report.tables import build_tables, write_tables
+from depthbound.report.tables import build_tables
 from depthbound.results.store import Store
 from depthbound.study.posing import fold_rows, fold_samples
 from depthbound.study.training import validate_case
@@ -87,9 +85,7 @@ def test_a_table_with_both_heads_beside_the_spirals_gets_a_whole_report(settings
     )
     both["sweep"] = [both["sweep"], {"samples": 10, "depth": 3}]
     archive = archive_of(tmp_path, **both, paths={"draws": 2})
-    write_tables(archive, tmp_path / "tables")
-    write_figures(archive, tmp_path / "figures", 2)
-    lines = page.write_report(archive, tmp_path)
+    lines = render(archive, tmp_path)
     assert [line.split()[0] for line in lines] == ["t:", "spiral", "t"]
     assert "Left out: note (constant)." in (tmp_path / "report.html").read_text()
     assert pd.read_csv(tmp_path / "tables/recall.csv")["class"].tolist() == ["x", "y", "z"]

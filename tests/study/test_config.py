@@ -116,7 +116,7 @@ def test_axes_that_do_not_apply_make_no_new_case(load):
 
 def test_the_output_follows_the_file_unless_it_is_overridden(load):
     assert load("sweep: [{}]").config.output == Path("results/my")
-    assert load("sweep: [{}]\noutput: a", output=2027).config.output == Path("2027")
+    assert load("sweep: [{}]\noutput: a", output="2027").config.output == Path("2027")
 
 
 def test_ids_never_change():
