@@ -119,6 +119,12 @@ def test_the_output_follows_the_file_unless_it_is_overridden(load):
     assert load("sweep: [{}]\noutput: a", output="2027").config.output == Path("2027")
 
 
+def test_a_config_pasted_with_no_break_spaces_is_the_same(load):
+    text = "output: a\xa0b\nsweep:\n  - samples: [20, 30]\n    depth: 3"
+    pasted = load(text.replace(" ", "\xa0")).config
+    assert pasted == load(text).config and pasted.output == Path("a\xa0b")
+
+
 def test_ids_never_change():
     assert Case().id == "c44136fa355b3678"
     assert Case(samples=300).id == "cef333b26f069d87"

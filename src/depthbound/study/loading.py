@@ -1,5 +1,6 @@
 """Read config files, and turn what is wrong with them into plain messages."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -18,6 +19,8 @@ from depthbound.study.values import Span
 Model = TypeVar("Model", bound=BaseModel)
 
 _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
+_NO_BREAK_SPACE = "\xa0".encode()  # which text that is pasted from a page may have for a space
+_SPACING = re.compile(rb"(?:^|[:,-])(?: |%s)+" % _NO_BREAK_SPACE, re.MULTILINE)
 
 
 class _Loader(yaml.SafeLoader):
@@ -56,7 +59,8 @@ def _value_count(node: Any, known: dict[int, int]) -> int:
 
 def read_settings(path: Path) -> dict:
     try:
-        settings = yaml.load(path.read_bytes(), _Loader)
+        text = _SPACING.sub(lambda gap: gap[0].replace(_NO_BREAK_SPACE, b" "), path.read_bytes())
+        settings = yaml.load(text, _Loader)
         count = _value_count(settings, {})
     except RecursionError:
         raise DepthboundError(
