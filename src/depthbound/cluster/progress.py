@@ -30,7 +30,7 @@ class SweepProgress:
             transient=True,
             disable=not sys.stderr.isatty(),
         )
-        self._task = self._bar.add_task(f"0 of {self._count:,} cases", total=self._total)
+        self._task = self._bar.add_task(self._position, total=self._total)
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -50,10 +50,15 @@ class SweepProgress:
     def _elapsed(self) -> float:
         return time.monotonic() - self._start
 
+    @property
+    def _position(self) -> str:
+        text = f"{self._finished:,} of {self._count:,} cases"
+        return text if self._finished else f"{text}. On its first use, the solver compiles first"
+
     def advance(self, cases: list[Case]) -> None:
         self._finished += len(cases)
         self._work += sum(map(estimates.seconds, cases))
-        text = f"{self._finished:,} of {self._count:,} cases"
+        text = self._position
         if cases and not self._first:  # the pace counts from here, after any compilation
             self._first = self._elapsed, self._work
         if self._first and self._work > self._first[1]:
