@@ -31,6 +31,13 @@ from depthbound.study.config import HeatMapConfig
 MOST_CELLS_WITH_TEXT = 64
 
 
+def _text_size(texts: pd.DataFrame, panel: Figure) -> float:
+    """In points: as large as a cell allows, since a phone shows the figure small."""
+    width, height = 72 * panel.get_size_inches() / texts.shape[::-1]
+    words = " ".join(map(str, texts.to_numpy().flat)).split()
+    return float(np.clip(min(width / max(map(len, words), default=1), height / 4), 7, 11))
+
+
 def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -> Figure:
     """An infinite value gets no colour. The grid's index and columns are named by their axes."""
     figure, (axes,) = panels(1)
@@ -45,10 +52,11 @@ def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -
         label=literal(label, 36),
         ticks=MaxNLocator(integer=True) if is_whole else None,
     )
+    size = _text_size(texts, figure)
     for (row, column), text in np.ndenumerate(texts if grid.size <= MOST_CELLS_WITH_TEXT else []):
         if isinstance(text, str):
-            colour = "white" if is_dark[row, column] else "black"
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7, color=colour)
+            look = {"size": size, "color": "white" if is_dark[row, column] else "black"}
+            axes.text(column + 0.5, row + 0.5, text, look, ha="center", va="center")
     for axis, ticks in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
         step = -(-len(ticks) // 8)
         labels = [literal(cell(tick), 18) for tick in ticks[::step]]

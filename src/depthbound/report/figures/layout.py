@@ -4,6 +4,7 @@ Matplotlib's own layouts shrink the panels instead, let a legend overflow, and t
 """
 
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,6 +55,7 @@ def legend(figure: Figure, columns: int = 4, note: str | None = None) -> None:
     longest = max(display_width(line) for label in labels for line in label.splitlines() or [""])
     room = int((figure.get_figwidth() + 0.8) // (0.5 + 0.06 * longest))
     columns = max(1, min(room, max(columns, len(labels) // 4)))
+    columns = ceil(len(labels) / ceil(len(labels) / columns))  # no more than its rows need
     key = figure.legend(entries.values(), labels, title=note, loc="upper center", ncols=columns)
     for line in key.get_lines():  # a sample's marker is too small to tell its shape
         line.set_markersize(max(line.get_markersize(), 4.5))
