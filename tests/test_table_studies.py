@@ -1,6 +1,7 @@
 """What a study answers for a table."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def answer(settings, tmp_path):
     [
         (POINTS["a"] + 0.5 * NOISE > 0, [0, 1, 2], 0, "a linear model is enough"),
         (POINTS["a"] + 0.5 * NOISE, [0, 1, 2], 0, "Always predicting the mean scores -?0.00"),
-        (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain at most"),
+        (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain (at most|nothing)"),
         (PRODUCT, [0, 1], 1, "still improving at the deepest net tried, 1 layer"),
         (PRODUCT > 0, [2], 2, "only 2 layers were tried"),
         (NOISE > 1.6, [0, 1, 2], 0, "no net beats the most common class.*True .0%., False .100%."),
@@ -58,8 +59,12 @@ def answer(settings, tmp_path):
 def test_it_always_answers(answer, labels, depths, depth, words):
     table, text, archive = answer(POINTS, labels, depth=depths)
     chosen, row = to_frame(select(archive, depth=depth)).iloc[0], table.iloc[0]
-    assert pd.Series([text]).str.contains(words).item(), text
+    assert re.search(words, text), text
     assert (row["depth_chosen"], row["chosen_case"]) == (depth, chosen["case"])
+    assert ("and a linear model" in text) == (depth > 0 and 0 in depths)
+    assert ("gain nothing" in text) == (row["deeper_gain"] == 0)
+    for amount, points in re.findall(r"gain at most (\d+\.\d+)( points)?", text):
+        assert 0 <= float(amount) / (100 if points else 1) - row["deeper_gain"] < 0.001
     for kind in ("validation", "test"):
         assert row[f"{kind}_score"] == pytest.approx(chosen[f"{kind}_score"])
         assert row[f"{kind}_low"] < row[f"{kind}_score"] <= row[f"{kind}_high"]

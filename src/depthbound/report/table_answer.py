@@ -1,7 +1,7 @@
 """The answer for a table: the depth that unseen rows support, in a row and in plain words."""
 
 from collections.abc import Iterator, Sequence
-from math import isnan, nan
+from math import ceil, isnan, nan
 
 import numpy as np
 import pandas as pd
@@ -112,9 +112,11 @@ class _Words:
     def comparisons(self) -> Iterator[str]:
         if not isnan(gain := self.row["deeper_gain"]):
             deepest = counted(self.contest.candidates["depth"].max(), "layer")
-            amount = f"{100 * gain:.1f} points" if self.has_classes else f"{gain:.3f}"
-            yield f"Deeper nets, of up to {deepest}, gain at most {amount}."
-        has_linear = not isnan(self.row["linear_score"])
+            steps = ceil(1000 * gain)  # an upper limit is rounded up
+            amount = f"{steps / 10:.1f} points" if self.has_classes else f"{steps / 1000:.3f}"
+            amount = f"at most {amount}" if steps else "nothing"
+            yield f"Deeper nets, of up to {deepest}, gain {amount}."
+        has_linear = bool(self.row["depth_chosen"]) and not isnan(self.row["linear_score"])
         linear = f", and a linear model {self.score('linear_score')}" * has_linear
         yield f"Always predicting {self.constant} scores {self.score('constant_score')}{linear}."
 
