@@ -115,7 +115,8 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     ]
     assert set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert listening
-    assert any("Agent" in p.info["cmdline"][0] for p in processes)  # which could hide their marks
+    titles = " ".join(p.info["cmdline"][0] for p in processes)
+    assert "ray::" in titles and "Agent" not in titles  # a title could hide the workers' marks
     (raylet,) = (p for p in processes if p.name() == "raylet")
     assert raylet.environ()["RAY_AUTH_MODE"] == "token"
     assert not any(
@@ -155,6 +156,7 @@ def test_awkward_surroundings(new_project, tmp_path):
     temporary.mkdir()
     cache = tmp_path / "empty cache"
     environment = {"TMPDIR": str(temporary), "OMP_NUM_THREADS": "64", "XDG_CACHE_HOME": str(cache)}
+    environment |= {"RAY_enable_metrics_collection": "0", "RAY_RUNTIME_ENV_HOOK": "no.such_hook"}
     sweep = {"samples": 40, "noise": 0.1, "depth": [2, 3, 4], "activation": ["tanh", "arctan"]}
     project = new_project("mes études à l'été", environment=environment).configure(sweep=sweep)
     project.slowed().run_archive("--cores", "3")

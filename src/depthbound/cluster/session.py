@@ -54,7 +54,8 @@ def session(folder: Path, spans_nodes: bool) -> Iterator[str]:
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
         os.environ.setdefault("XDG_CACHE_HOME", str(user_cache_path()))
         os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
-        os.environ.pop("RAY_ADDRESS", None)
+        for name in ("RAY_ADDRESS", "RAY_JOB_CONFIG_JSON_ENV_VAR", "RAY_RUNTIME_ENV_HOOK"):
+            os.environ.pop(name, None)  # they speak of some other cluster
         os.environ.update(
             dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", MARK), str(folder)),
             SPT_NOENV="1",  # or a process that sets its title overwrites the mark
@@ -62,6 +63,7 @@ def session(folder: Path, spans_nodes: bool) -> Iterator[str]:
             # Despite its name, 0 makes Ray listen on loopback alone on any system.
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=str(int(spans_nodes)),
             RAY_IGNORE_UNHANDLED_ERRORS="1",  # of the tasks that a stopped sweep abandons
+            RAY_task_events_report_interval_ms="0",  # none, since no dashboard reads them
             RAY_USAGE_STATS_ENABLED="0",
             RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
         )
