@@ -56,11 +56,11 @@ def least_witness(frame: pd.DataFrame) -> pd.Series:
 def pooled_bound(frame: pd.DataFrame, column: str, name: str, witness: pd.Series) -> pd.DataFrame:
     """A bound that holds for every seed, or else NaN, with its net and its ratio to the witness."""
     hardest = hardest_seed(frame, column)
-    hardest = hardest.where(hardest["reached"] == hardest["seeds"]).reindex(witness.index)
-    ratio = hardest[column] / witness.where(witness > 0)
-    return pd.DataFrame(
-        {f"bound_{name}": hardest[column], f"{name}_ratio": ratio, f"{name}_case": hardest["case"]}
-    )
+    hardest = hardest.loc[hardest["reached"] == hardest["seeds"], [column, "case"]]
+    bound, case = (values.to_numpy() for _, values in hardest.reindex(witness.index).items())
+    ratio = bound / witness.where(witness > 0).to_numpy()
+    columns = {f"bound_{name}": bound, f"{name}_ratio": ratio, f"{name}_case": case}
+    return pd.DataFrame(columns, witness.index)
 
 
 def in_order(answer: pd.DataFrame) -> pd.DataFrame:
