@@ -81,6 +81,12 @@ def test_the_output_may_be_the_working_folder(project):
     assert before.items() <= contents(project.folder).items()
 
 
+def test_the_stages_work_in_the_directory_that_snakemake_is_given(finished, new_project):
+    (finished.output / "report.html").unlink()
+    (elsewhere := new_project("elsewhere")).call("run", "--directory", finished.folder)
+    assert (finished.output / "report.html").exists() and not elsewhere.output.exists()
+
+
 @pytest.mark.parametrize("name", ["2027_01", "1.10"])
 def test_an_output_is_named_as_typed(project, name):
     text = project.configure(sweep=SWEEP).call("run", "--dry-run", "--config", f"output={name}")

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
@@ -21,7 +20,7 @@ from depthbound.pipeline import adjustments, needs, ownership, stages, workfiles
 from depthbound.pipeline.locks import Locks
 from depthbound.pipeline.receipts import WORK, Receipts
 from depthbound.pipeline.screen import Screen, plain_errors, say
-from depthbound.pipeline.server import Server
+from depthbound.pipeline.server import SERVER
 from depthbound.pipeline.settings import Settings, read_study
 from depthbound.pipeline.slurm_jobs import follow_jobs
 from depthbound.processes import GARBAGE_THRESHOLD
@@ -33,8 +32,7 @@ STAGES = "datasets", "solve", "bounds", "paths", "archive", "tables", "figures",
 
 class Run:
     def __init__(self, workflow: Any) -> None:
-        self._workflow, self._screen, self._starting = workflow, Screen(workflow), Lock()
-        self._server: Server | None = None
+        self._workflow, self._screen = workflow, Screen(workflow)
         self._has_begun = self._has_failed = False
         adjustments.shorten_python_path()
         gc.set_threshold(GARBAGE_THRESHOLD)
@@ -107,7 +105,9 @@ class Run:
         self._has_begun = self._has_failed = True  # until the lock is ours
         output = self.settings.output
         if self._outdated and self._workflow.local_exec:
-            self._started_server()
+            SERVER.start()
+        else:
+            SERVER.close()
         with plain_errors():
             self._locks.claim_run()
             if self._receipts.read() != self._seen:
@@ -128,16 +128,8 @@ class Run:
         """On SIGTERM, Snakemake would wait for the whole sweep. Treat it like Ctrl-C."""
         self._has_failed = True
         self._screen.explain("Stopping. The same command goes on from here.")
-        if self._server:
-            self._server.stop_stages()
+        SERVER.stop_stages()
         raise KeyboardInterrupt
-
-    def _started_server(self) -> Server:
-        with self._starting:
-            if not self._server:
-                self._server = Server()
-                atexit.register(self._server.close)
-        return self._server
 
     def save_datasets(self, output: Any, params: Any) -> None:
         """The tables were read, and the sweep expanded, to build the job graph."""
@@ -156,9 +148,9 @@ class Run:
         self._check_begun()
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
         arguments = self.settings.output, inputs, outputs, dict(params.items()), others
-        server = self._started_server()
-        fault = server.call(partial(stages.signed, function, *arguments), Path(log[0]))
-        self._locks.clear_sessions(owner=server.pid)
+        server_id = SERVER.start()
+        fault = SERVER.call(partial(stages.signed, function, *arguments), Path(log[0]))
+        self._locks.clear_sessions(owner=server_id)
         if fault:
             self._fail(function.__name__, fault)
 

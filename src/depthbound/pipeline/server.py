@@ -3,6 +3,7 @@
 Snakemake's process cannot be forked instead, because its other threads may hold locks.
 """
 
+import atexit
 import gc
 import logging
 import os
@@ -17,6 +18,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from threading import Lock
 
 from depthbound.errors import DepthboundError, message_of
 from depthbound.processes import GARBAGE_THRESHOLD, end_with_parent
@@ -34,6 +36,8 @@ LIBRARIES = [
     "xarray",
     "depthbound.report.figures.gallery",
     "depthbound.report.page",
+    "matplotlib.backends.backend_pdf",
+    "fontTools.subset",
 ]
 
 log = logging.getLogger("depthbound")
@@ -43,22 +47,33 @@ class Server:
     """Snakemake's end. The server and its stages stop when their sockets to it close."""
 
     def __init__(self) -> None:
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            command = [PYTHON, "-P", "-m", __name__]
-            environment = KEEP_MEMORY | dict(os.environ) | ONE_THREAD
-            self._process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment)
-        self.pid = self._process.pid
+        self._process: subprocess.Popen | None = None
+        self._starting, self._was_called = Lock(), False
         self._stages: set[socket.socket] = set()
 
+    def start(self) -> int:
+        """Unless it is running. Return its process id."""
+        with self._starting:
+            if not self._process:
+                self._control, theirs = socket.socketpair()
+                with theirs:
+                    self._process = subprocess.Popen(
+                        [PYTHON, "-P", "-m", __name__],
+                        stdin=theirs.fileno(),
+                        env=KEEP_MEMORY | dict(os.environ) | ONE_THREAD,
+                    )
+                atexit.register(self.close)
+            return self._process.pid
+
     def call(self, function: Callable[[], None], log_file: Path) -> str:
-        """Return why it failed, or nothing."""
+        """Once it is started. Return why the function failed, or nothing."""
+        self._was_called = True
         ours, theirs = socket.socketpair()
         with ours, ours.makefile("rb") as answer:
             self._stages.add(ours)
             with theirs:
                 socket.send_fds(self._control, [b"."], [theirs.fileno()])
-            ours.sendall(pickle.dumps((function, log_file)))
+            ours.sendall(pickle.dumps((Path.cwd(), function, log_file)))
             try:
                 return pickle.loads(answer.read())
             except (EOFError, ConnectionError):
@@ -72,9 +87,16 @@ class Server:
                 stage.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
-        self.stop_stages()
-        self._control.close()
-        self._process.wait()
+        if self._process:
+            self.stop_stages()
+            self._control.close()
+            if not self._was_called:  # it may be in the middle of a library
+                self._process.kill()
+            self._process.wait()
+            self._process = None
+
+
+SERVER = Server()
 
 
 def _log_to(path: Path) -> None:
@@ -108,7 +130,8 @@ def _outcome(function: Callable[[], None], log_file: Path) -> str:
 def _run_stage(connection: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every file is replaced whole, so just stop
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    request = pickle.load(connection.makefile("rb"))
+    folder, *request = pickle.load(connection.makefile("rb"))
+    os.chdir(folder)  # which `--directory` may have changed since the server started
     end_with_parent(connection.fileno())
     connection.sendall(pickle.dumps(_outcome(*request)))
 
