@@ -15,6 +15,11 @@ from depthbound.study.study import Study
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"\]\(.*?\)|[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 def test_generated_files_are_current():
     for path, text in runpy.run_path(ROOT / "docs/generate.py")["generated"]().items():
         assert path.read_text("utf-8") == text, "run: ./run python docs/generate.py"
@@ -43,8 +48,9 @@ def test_examples_run_and_links_resolve(page, project, default_study, monkeypatc
         elif language == "sh" and page != ROOT / "README.md":  # see the next test
             for line in code.splitlines():
                 assert project.call(*shlex.split(line.removeprefix("depthbound "), comments=True))
-    for target in re.findall(r"\]\(([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
 
 
 @pytest.mark.slow
