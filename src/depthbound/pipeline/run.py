@@ -148,9 +148,8 @@ class Run:
         self._check_begun()
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
         arguments = self.settings.output, inputs, outputs, dict(params.items()), others
-        server_id = SERVER.start()
         fault = SERVER.call(partial(stages.signed, function, *arguments), Path(log[0]))
-        self._locks.clear_sessions(owner=server_id)
+        self._locks.clear_sessions(owner=SERVER.pid)
         if fault:
             self._fail(function.__name__, fault)
 

@@ -51,8 +51,8 @@ class Server:
         self._starting, self._was_called = Lock(), False
         self._stages: set[socket.socket] = set()
 
-    def start(self) -> int:
-        """Unless it is running. Return its process id."""
+    def start(self) -> None:
+        """Unless it is running."""
         with self._starting:
             if not self._process:
                 self._control, theirs = socket.socketpair()
@@ -62,11 +62,11 @@ class Server:
                         stdin=theirs.fileno(),
                         env=KEEP_MEMORY | dict(os.environ) | ONE_THREAD,
                     )
-                atexit.register(self.close)
-            return self._process.pid
+                self.pid = self._process.pid
 
     def call(self, function: Callable[[], None], log_file: Path) -> str:
-        """Once it is started. Return why the function failed, or nothing."""
+        """Return why it failed, or nothing."""
+        self.start()
         self._was_called = True
         ours, theirs = socket.socketpair()
         with ours, ours.makefile("rb") as answer:
@@ -97,6 +97,7 @@ class Server:
 
 
 SERVER = Server()
+atexit.register(SERVER.close)
 
 
 def _log_to(path: Path) -> None:
