@@ -9,8 +9,6 @@ from pathlib import Path
 
 from platformdirs import site_config_path, user_config_path
 
-from depthbound import machine
-from depthbound.pipeline.server import SERVER
 from depthbound.processes import GARBAGE_THRESHOLD
 
 
@@ -57,6 +55,9 @@ def _check_configs(arguments: list[str]) -> None:
 
 def run_workflow(arguments: list[str]) -> None:
     """Become Snakemake, so that signals and the exit status are its own."""
+    from depthbound import machine
+    from depthbound.pipeline.server import SERVER
+
     gc.set_threshold(GARBAGE_THRESHOLD)
     if machine.cpus() > 1:  # it loads our libraries while Snakemake loads its own
         SERVER.start()
