@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -31,11 +32,15 @@ from depthbound.study.config import HeatMapConfig
 MOST_CELLS_WITH_TEXT = 64
 
 
-def _text_size(texts: pd.DataFrame, panel: Figure) -> float:
-    """In points: as large as a cell allows, since a phone shows the figure small."""
-    width, height = 72 * panel.get_size_inches() / texts.shape[::-1]
+def _label_cells(axes: Axes, texts: pd.DataFrame, is_dark: np.ndarray) -> None:
+    """As large as a cell allows, since a phone shows the figure small."""
+    width, height = np.divide(axes.bbox.size, texts.shape[::-1]) * 72 / axes.figure.dpi  # points
     words = " ".join(map(str, texts.to_numpy().flat)).split()
-    return float(np.clip(min(width / max(map(len, words), default=1), height / 4), 7, 11))
+    size = np.clip(min(width / max(map(len, words), default=1), height / 4), 7, 11)
+    write = partial(axes.text, ha="center", va="center", size=size)
+    for (row, column), text in np.ndenumerate(texts):
+        if isinstance(text, str):
+            write(column + 0.5, row + 0.5, text, color="white" if is_dark[row, column] else "black")
 
 
 def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -> Figure:
@@ -52,11 +57,8 @@ def draw_grid(grid: pd.DataFrame, texts: pd.DataFrame, label: str, title: str) -
         label=literal(label, 36),
         ticks=MaxNLocator(integer=True) if is_whole else None,
     )
-    size = _text_size(texts, figure)
-    for (row, column), text in np.ndenumerate(texts if grid.size <= MOST_CELLS_WITH_TEXT else []):
-        if isinstance(text, str):
-            look = {"size": size, "color": "white" if is_dark[row, column] else "black"}
-            axes.text(column + 0.5, row + 0.5, text, look, ha="center", va="center")
+    if grid.size <= MOST_CELLS_WITH_TEXT:
+        _label_cells(axes, texts, is_dark)
     for axis, ticks in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
         step = -(-len(ticks) // 8)
         labels = [literal(cell(tick), 18) for tick in ticks[::step]]
