@@ -57,7 +57,8 @@ def pooled_bound(frame: pd.DataFrame, column: str, name: str, witness: pd.Series
     """A bound that holds for every seed, or else NaN, with its net and its ratio to the witness."""
     hardest = hardest_seed(frame, column)
     hardest = hardest.loc[hardest["reached"] == hardest["seeds"], [column, "case"]]
-    bound, case = (values.to_numpy() for _, values in hardest.reindex(witness.index).items())
+    hardest = hardest.reindex(witness.index)
+    bound, case = hardest[column].to_numpy(), hardest["case"].to_numpy()
     ratio = bound / witness.where(witness > 0).to_numpy()
     columns = {f"bound_{name}": bound, f"{name}_ratio": ratio, f"{name}_case": case}
     return pd.DataFrame(columns, witness.index)
