@@ -49,7 +49,7 @@ def answer(settings, tmp_path):
     [
         (POINTS["a"] + 0.5 * NOISE > 0, [0, 1, 2], 0, "a linear model is enough"),
         (POINTS["a"] + 0.5 * NOISE, [0, 1, 2], 0, "Always predicting the mean scores -?0.00"),
-        (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain (at most|nothing)"),
+        (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain at most"),
         (PRODUCT, [0, 1], 1, "still improving at the deepest net tried, 1 layer"),
         (PRODUCT > 0, [2], 2, "only 2 layers were tried"),
         (NOISE > 1.6, [0, 1, 2], 0, "no net beats the most common class.*True .0%., False .100%."),
