@@ -15,7 +15,7 @@ import sys, time
 from pathlib import Path
 from threading import Event
 import numpy as np
-from depthbound.cluster import connection, session, slurm
+from depthbound.cluster import connection, slurm
 from depthbound.results.record import Record
 from depthbound.results.store import Store
 from depthbound.study import estimates
@@ -27,7 +27,7 @@ def at_once(cases, tables):
 
 count, effort = int(sys.argv[1]), float(sys.argv[2])
 cases = [Case(noise=0.1, seed=seed, effort=effort) for seed in range(count)]
-with connection.private_cluster(session.new_folder(), [slurm.Node("", 2, 0)], "", Event()):
+with connection.private_cluster([slurm.Node("", 2, 0)], "", Event()):
     from depthbound.cluster.driver import Sweep
     Sweep(cases[:100], {}, Store(Path("warm")), at_once).run(Event())
     began = time.process_time()

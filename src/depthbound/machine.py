@@ -1,6 +1,8 @@
 """The CPUs and the memory that this process may use, inside a container or a Slurm job too."""
 
 import os
+import re
+import tempfile
 from collections.abc import Iterator
 from math import ceil
 from pathlib import Path
@@ -40,3 +42,9 @@ def memory() -> int:
     )
     limits = [limit for (limit,) in _limits("memory", "memory.max", "memory.limit_in_bytes")]
     return min(filter(None, [psutil.virtual_memory().total, megabytes * 2**20, *limits]))
+
+
+def socket_folder() -> Path:
+    """A temporary folder whose path is short and plain, since a socket's must fit 103 bytes."""
+    usual = tempfile.gettempdir()
+    return Path(usual if re.fullmatch(r"[\w/.-]{1,16}", usual, re.ASCII) else "/tmp")

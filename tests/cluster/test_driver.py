@@ -9,7 +9,7 @@ import json, sys, time
 from pathlib import Path
 from threading import Event
 from depthbound.study.case import Case
-from depthbound.cluster import connection, session, slurm
+from depthbound.cluster import connection, slurm
 from depthbound.results.record import Record
 from depthbound.results.store import Store
 
@@ -21,7 +21,7 @@ def note_the_time(cases, tables):
 store = Store(Path(sys.argv[1]))
 cases = [Case(samples=10**6, depth=depth) for depth in (10, 11, 12, 100)]
 node = slurm.Node("", 3, int(2.5 * 2**30))
-with connection.private_cluster(session.new_folder(), [node], "", Event()):
+with connection.private_cluster([node], "", Event()):
     from depthbound.cluster.driver import Sweep
     Sweep(cases, {}, store, note_the_time).run(Event())
 print(json.dumps({record.case.depth: record.message for record in store.read().values()}))

@@ -1,5 +1,4 @@
 import errno
-import os
 import shutil
 import time
 from threading import Event, Thread
@@ -11,11 +10,9 @@ from depthbound.pipeline import locks
 from depthbound.pipeline.locks import Locks
 
 
-@pytest.fixture
-def session(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def quick_beats(monkeypatch):
     monkeypatch.setattr(locks, "BEAT_SECONDS", 0.05)
-    (tmp_path / "depthbound-0123abcd").mkdir()
-    return tmp_path / "depthbound-0123abcd"
 
 
 def claim_and_release(work):
@@ -23,33 +20,19 @@ def claim_and_release(work):
     each.release_run()
 
 
-def test_a_copied_output_runs_without_slurm_and_leaves_the_original_alone(
-    tmp_path, session, monkeypatch
-):
+def test_a_copied_output_runs_beside_the_original_and_without_slurm(tmp_path, monkeypatch):
     (original := Locks(tmp_path / "original")).claim_run()
     original.record_job("12")
-    original.record_session(session)
     shutil.copytree(tmp_path / "original", tmp_path / "copy")
     monkeypatch.setenv("PATH", "")
     claim_and_release(tmp_path / "copy")
-    assert session.exists()
+    with pytest.raises(DepthboundError, match="another run"):
+        Locks(tmp_path / "original").claim_run()
     original.release_run()
-    claim_and_release(tmp_path / "original")
-    assert not session.exists()
-
-
-def test_a_stage_that_ends_late_leaves_its_successors_cluster_alone(tmp_path, session):
-    Locks(tmp_path).record_session(session)
-    Locks(tmp_path).clear_sessions(owner=os.getppid() + 1)
-    assert session.exists()
-    Locks(tmp_path).clear_sessions(owner=os.getppid())
-    assert not session.exists()
 
 
 @pytest.mark.parametrize("has_flock", [True, False])
-def test_a_run_on_another_machine_is_seen_without_its_lock(
-    tmp_path, session, monkeypatch, has_flock
-):
+def test_a_run_on_another_machine_is_seen_without_its_lock(tmp_path, monkeypatch, has_flock):
     def unsupported(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 

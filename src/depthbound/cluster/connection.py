@@ -12,12 +12,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from threading import Event
 
 import psutil
 
-from depthbound.cluster.lean import trim_ray
 from depthbound.cluster.session import MARK, OBJECT_STORE_BYTES, session
 from depthbound.cluster.slurm import LOOPBACK, Node
 from depthbound.errors import DepthboundError
@@ -67,14 +65,13 @@ def _absent(members: dict[Node, subprocess.Popen], stop: Event) -> list[Node]:
 
 
 @contextmanager
-def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
+def private_cluster(nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
     """Start Ray on `nodes`, the first of which is this one. Several need a Slurm `job`."""
     head, *others = nodes
-    with session(folder, spans_nodes=bool(others)) as ray_folder, ExitStack() as stack:
+    with session() as ray_folder, ExitStack() as stack:
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
         import ray
 
-        trim_ray(own := head.address if others else LOOPBACK)
         context = ray.init(
             address="local",
             num_cpus=head.cpus,
@@ -84,7 +81,7 @@ def private_cluster(folder: Path, nodes: list[Node], job: str, stop: Event) -> I
             log_to_driver=False,
             logging_level=logging.ERROR,
             _memory=_task_memory(head) or None,
-            _node_ip_address=own,
+            _node_ip_address=head.address if others else LOOPBACK,
             _temp_dir=ray_folder,
         )
         stack.callback(ray.shutdown)

@@ -10,8 +10,7 @@ import sys
 from contextlib import redirect_stdout
 from threading import Event
 
-from depthbound.cluster.lean import trim_ray
-from depthbound.cluster.session import OBJECT_STORE_BYTES, new_folder, session
+from depthbound.cluster.session import OBJECT_STORE_BYTES, session
 from depthbound.processes import end_with_parent
 
 
@@ -29,10 +28,14 @@ def main(head: str, address: str, cpus: str, memory: str) -> None:
         **dict.fromkeys(("min-worker-port", "max-worker-port", "dashboard-agent-listen-port"), 0),
         **({"memory": memory} if int(memory) else {}),
     }
-    with session(new_folder(), spans_nodes=True) as ray_folder:
+    with session() as ray_folder:
+        from ray._private import ray_constants, services
         from ray.scripts.scripts import start
 
-        trim_ray(address)
+        # `ray start` refuses to join under the session's setting. Without that setting it looks up
+        # a route to a public address, even when it is given its own.
+        ray_constants.ENABLE_RAY_CLUSTER = True
+        services.node_ip_address_from_perspective = lambda *_: address
         end_with_parent(os.dup(0))
         arguments = [f"--{k}={v}" for k, v in (options | {"temp-dir": ray_folder}).items()]
         with redirect_stdout(sys.stderr):

@@ -2,18 +2,15 @@
 
 import os
 import signal
-from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from threading import Event
 
 from depthbound import machine
 from depthbound.cluster import slurm
 from depthbound.cluster.collector import collecting
 from depthbound.cluster.connection import existing_cluster, private_cluster
-from depthbound.cluster.session import new_folder
 from depthbound.cluster.worker import solve_case
 from depthbound.errors import DepthboundError
 from depthbound.processes import forked_map
@@ -51,20 +48,14 @@ def _solve_here(cases: list[Case], tables: Tables, store: Store, cores: int) -> 
 
 
 def _solve_on_ray(
-    cases: list[Case],
-    tables: Tables,
-    store: Store,
-    address: str | None,
-    cores: int,
-    announce: Callable[[Path], None],
+    cases: list[Case], tables: Tables, store: Store, address: str | None, cores: int
 ) -> None:
     stop, job = Event(), os.environ.get(slurm.OUR_JOB, "")
     if address:
         cluster = existing_cluster(address)
     else:
         here = slurm.Node("local", min(cores, len(cases)), machine.memory())
-        announce(folder := new_folder())
-        cluster = private_cluster(folder, slurm.allocation(job) if job else [here], job, stop)
+        cluster = private_cluster(slurm.allocation(job) if job else [here], job, stop)
     with cluster:
         from depthbound.cluster.driver import Sweep
 
@@ -74,19 +65,14 @@ def _solve_on_ray(
         raise DepthboundError("stopped; the same command goes on from here")
 
 
-def solve_missing(
-    design: Design, store: Store, address: str | None, cores: int, announce: Callable[[Path], None]
-) -> list[Record]:
-    """Return every case's record.
-
-    `announce` learns of a cluster's folder before it exists, so that it can never be lost.
-    """
+def solve_missing(design: Design, store: Store, address: str | None, cores: int) -> list[Record]:
+    """Return every case's record."""
     records = store.records_of(design)
     if cases := solves_needed(design, records):
         if not address and _is_quick(cases):
             cases = _solve_here(cases, design.tables, store, cores)
         if cases:
-            _solve_on_ray(cases, design.tables, store, address, cores, announce)
+            _solve_on_ray(cases, design.tables, store, address, cores)
         records = store.records_of(design)
     if missing := len(design.cases) - len(records):
         raise DepthboundError(f"{missing:,} cases have gone from the store; run again")

@@ -3,7 +3,6 @@
 import atexit
 import errno
 import fcntl
-import json
 import os
 import re
 import signal
@@ -16,9 +15,8 @@ from typing import IO
 
 import psutil
 
-from depthbound.cluster import session, slurm
+from depthbound.cluster import slurm
 from depthbound.errors import DepthboundError
-from depthbound.files import write_text
 
 RUN_LOCK = "run.lock"
 PATIENCE_SECONDS = 30  # for the stages of a killed run to notice, save and stop
@@ -87,7 +85,6 @@ class Locks:
         atexit.register(self.release_run)
         self._refuse_running_jobs()
         self._await_stages()
-        self.clear_sessions()
 
     def release_run(self) -> None:
         self._released.set()
@@ -145,23 +142,3 @@ class Locks:
             )
         for path in recorded:
             path.unlink()
-
-    def _identity(self) -> str:
-        """Differs for a copy of the output, which must not end the original's processes."""
-        return str(self._work.stat().st_ino)
-
-    def record_session(self, folder: Path) -> None:
-        self.clear_sessions()
-        record = self._work / f"session-{os.getppid()}.json"
-        write_text(record, json.dumps({self._identity(): str(folder)}))
-
-    def clear_sessions(self, owner: int | str = "*") -> None:
-        """End the Ray processes that a solve stage, or the child of process `owner`, left here.
-
-        A cancelled Slurm job names its own, because its successor may be running already.
-        """
-        for record in self._work.glob(f"session-{owner}.json"):
-            with suppress(FileNotFoundError, ValueError):  # both jobs may clear it at once
-                if folder := json.loads(record.read_text()).get(self._identity()):
-                    session.clear(Path(folder))
-            record.unlink(missing_ok=True)

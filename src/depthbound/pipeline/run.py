@@ -14,7 +14,7 @@ from typing import Any
 from snakemake.exceptions import WorkflowError
 
 from depthbound import machine
-from depthbound.cluster import slurm
+from depthbound.cluster import session, slurm
 from depthbound.errors import DepthboundError, message_of
 from depthbound.pipeline import adjustments, needs, ownership, stages, workfiles
 from depthbound.pipeline.locks import Locks
@@ -110,6 +110,7 @@ class Run:
             SERVER.close()
         with plain_errors():
             self._locks.claim_run()
+            session.clear_abandoned()
             if self._receipts.read() != self._seen:
                 raise DepthboundError(f"another run has just changed {output}; run again")
             for path in self._store.repair():
@@ -149,8 +150,8 @@ class Run:
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
         arguments = self.settings.output, inputs, outputs, dict(params.items()), others
         fault = SERVER.call(partial(stages.signed, function, *arguments), Path(log[0]))
-        self._locks.clear_sessions(owner=SERVER.pid)
         if fault:
+            session.clear_abandoned()
             self._fail(function.__name__, fault)
 
     def _check_begun(self) -> None:

@@ -45,8 +45,7 @@ def solve(
 
     by_id = {case.id: case for case in workfiles.load_cases(cases)}
     design, shelf = Design(workfiles.load_tables(tables), by_id), Store(Path(store).parent)
-    announce = Locks(nets.parent).record_session
-    records = solve_missing(design, shelf, ray.get("address"), threads, announce)
+    records = solve_missing(design, shelf, ray.get("address"), threads)
     workfiles.save_records(nets, records)
     write_text(failures, json.dumps([record.describe() for record in records if record.failed]))
 
