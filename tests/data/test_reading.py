@@ -3,11 +3,13 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from depthbound import DepthboundError, limits
+from depthbound.data.compression import contents_of
 from depthbound.study.config import TableConfig
 
 CLEAN = "leaf size,mass,kind\n1.5,20,oak\n2.25,-3,élm\n0.5,7,oak\n4,1e2,élm\n"
@@ -281,3 +283,13 @@ def test_a_random_file_gives_its_own_rows_back_or_is_refused(read):
 
     check()
     assert np.mean(outcomes) > 0.5
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip", "tar", "tar.gz", "zst"])
+def test_a_compressed_file_has_the_contents_of_a_plain_one(tmp_path, suffix):
+    frame, path = pd.DataFrame({"a": [1, 2]}), tmp_path / f"t.csv.{suffix}"
+    if suffix == "zst":
+        path.write_bytes(pyarrow.compress(frame.to_csv().encode(), "zstd", asbytes=True))
+    else:
+        frame.to_csv(path)
+    assert contents_of(path) == frame.to_csv().encode()

@@ -54,7 +54,7 @@ def _yaml(value: object, **options: object) -> str:
 
 def _table_starter(given: dict) -> tuple[str, list[str]]:
     """The config with every choice written out, and what became of the table."""
-    from depthbound.data.formats import uncompressed
+    from depthbound.data.compression import uncompressed
 
     if not {"path", "label"} <= given.keys():
         raise DepthboundError("give --table and --label together")

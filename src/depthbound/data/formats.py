@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pandas.io.common import get_handle
 
-from depthbound import limits
 from depthbound.data import headers
+from depthbound.data.compression import contents_of, uncompressed
 from depthbound.data.dialect import Dialect, is_number
 from depthbound.data.sheets import NumberedRows, Sheet, from_frame, from_rows
 from depthbound.errors import DepthboundError
@@ -21,7 +20,6 @@ from depthbound.errors import DepthboundError
 SEPARATORS = ",;\t|"
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst", ".tar")
 OTHER_FORMATS = {
     "ARFF": (".arff",),
     "JSON": (".json", ".jsonl", ".ndjson"),
@@ -39,23 +37,10 @@ OTHER_FORMATS = {
 }
 
 
-def uncompressed(path: Path) -> Path:
-    """The name of the file within."""
-    return uncompressed(path.with_suffix("")) if path.suffix.lower() in COMPRESSED else path
-
-
 def _unread(path: Path, name: str) -> DepthboundError:
     return DepthboundError(
         f"{path} is in the {name} format, which is not read. Save it as CSV, Excel or Parquet"
     )
-
-
-def _contents(path: Path) -> bytes:
-    with get_handle(path.absolute(), "rb", compression="infer", is_text=False) as opened:
-        contents = opened.handle.read(limits.TABLE_BYTES + 1)
-    if len(contents) > limits.TABLE_BYTES:
-        raise DepthboundError(f"{path} is past the limit of {limits.TABLE_BYTES:,} bytes")
-    return contents
 
 
 def _text_rows(text: bytes, separator: str, source: str) -> NumberedRows:
@@ -149,7 +134,7 @@ def read_sheet(path: Path, names: Sequence[str], dialect: Dialect) -> Sheet:
             raise _unread(path, name)
     read = _spreadsheet if suffix in SPREADSHEETS else _parquet if suffix in PARQUET else _text
     try:
-        return read(path, _contents(path), names, dialect)
+        return read(path, contents_of(path), names, dialect)
     except (DepthboundError, MemoryError):
         raise
     except Exception as error:  # each library has its own kinds for a damaged file

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,6 @@ from noto_cjk_sans_jp_regular import FONT_PATH as CJK
 from platformdirs import user_cache_path
 
 WHOLE = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
-SMALL_NAME = "depthbound DejaVu Sans"
 USUAL = frozenset([*map(chr, range(32, 127)), *"\n²·×÷–−…√∞≥βγδεπρσᵏ₂"])
 
 
@@ -27,51 +27,52 @@ def _write_small(target: Path) -> None:
     font, subsetter = subset.load_font(WHOLE, options), subset.Subsetter(options)
     subsetter.populate(text="".join(USUAL))
     subsetter.subset(font)
+    for record in font["name"].names:  # or it would stand in for the whole one
+        record.string = record.toUnicode().replace("DejaVu", "depthboundDejaVu")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as file:
         font.save(file)
     os.replace(file.name, target)  # noqa: PTH105
 
 
-def _family(path: object, name: str) -> str:
-    entry = font_manager.FontEntry(fname=str(path), name=name, size="scalable")
-    font_manager.fontManager.ttflist.append(entry)
-    return name
+@cache
+def _family(path: str) -> str:
+    font_manager.fontManager.addfont(path)
+    return font_manager.get_font(path).family_name
 
 
 @cache
 def usual_family() -> str:
     """A PDF embeds part of its font. Cutting that from the whole one costs more than drawing."""
-    path = user_cache_path("depthbound") / f"font-{matplotlib.__version__}-{len(USUAL)}.ttf"
+    path = user_cache_path("depthbound") / f"small-font-{matplotlib.__version__}-{len(USUAL)}.ttf"
     with suppress(OSError):  # a read-only home
         if not path.exists():
             _write_small(path)
-        return _family(path, SMALL_NAME)
+        return _family(str(path))
     return "DejaVu Sans"
 
 
 @cache
 def _characters(path: str) -> frozenset[int]:
+    """Those of an upright font of normal weight."""
     with suppress(OSError, RuntimeError):  # such as a font of bitmaps
-        return frozenset(font_manager.get_font(path).get_charmap())
+        font = font_manager.get_font(path)
+        entry = font_manager.ttfFontProperty(font)
+        if (entry.style, entry.weight) == ("normal", 400) and "LastResort" not in path:
+            return frozenset(font.get_charmap())
     return frozenset()
+
+
+def _fonts() -> Iterator[str]:
+    yield from (str(WHOLE), str(CJK))
+    yield from sorted(font_manager.findSystemFonts(str(WHOLE.parent)))
+    yield from sorted(font_manager.findSystemFonts())
 
 
 @cache
 def _family_with(character: str) -> str | None:
-    installed = [
-        font.fname
-        for font in font_manager.fontManager.ttflist
-        if (font.style, font.weight) == ("normal", 400) and "LastResort" not in font.fname
-    ]
-    paths = [str(WHOLE), str(CJK), *sorted(installed)]
-    found = next((path for path in paths if ord(character) in _characters(path)), None)
-    return found and _named(found)
-
-
-@cache
-def _named(path: str) -> str:
-    return _family(path, f"depthbound {path}")
+    found = next((path for path in _fonts() if ord(character) in _characters(path)), None)
+    return found and _family(found)
 
 
 def drawable(text: str) -> str:
@@ -88,7 +89,7 @@ def assign_fonts(figure: Figure) -> bool:
     used = set()
     for text in figure.findobj(Text):
         if unusual := sorted(set(text.get_text()) - USUAL):
-            families = [_named(str(WHOLE)), *filter(None, map(_family_with, unusual))]
+            families = [_family(str(WHOLE)), *filter(None, map(_family_with, unusual))]
             text.set_fontfamily(list(dict.fromkeys(families)))
             used.update(families)
-    return _named(str(CJK)) in used
+    return _family(str(CJK)) in used
