@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from depthbound.errors import DepthboundError
@@ -11,7 +12,10 @@ PARTIAL = ".partial"
 
 
 def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    """Windows syncs a file only if it is open for writing, and cannot open a folder."""
+    if path.is_dir() and not hasattr(os, "O_DIRECTORY"):
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:
@@ -39,3 +43,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(target: Path, text: str) -> None:
     with replacing(target) as path:
         path.write_text(text, "utf-8")
+
+
+def checksum_of_source(*packages: str) -> str:
+    """Of these packages of ours, or of all."""
+    root, digest = Path(__file__).parent, sha256()
+    for path in sorted(path for each in packages or ["."] for path in (root / each).rglob("*")):
+        if path.suffix in (".py", ".csv", ".html", ".css", ".js") and path.is_file():
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

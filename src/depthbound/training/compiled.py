@@ -1,6 +1,7 @@
 """Compile an entry point of the kernels once, and keep it in the user's cache."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -11,6 +12,8 @@ from filelock import FileLock
 from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from platformdirs import user_cache_path
 
+from depthbound.files import checksum_of_source
+
 
 @cache
 def _cache_folder() -> Path:
@@ -18,10 +21,9 @@ def _cache_folder() -> Path:
 
     And by the processor, because a cluster's nodes may differ, and may not see each other's locks.
     """
-    here = Path(__file__).parent
-    sources = sorted([*here.rglob("*.py"), *(here.parent / "model").glob("*.py")])
-    digest = sha256(b"".join(path.read_bytes() for path in sources))
-    digest.update(f"{get_host_cpu_name()} {get_host_cpu_features().flatten()}".encode())
+    digest = sha256(checksum_of_source("training", "model").encode())
+    processor = numba.config.CPU_NAME or get_host_cpu_name()
+    digest.update(f"{processor} {get_host_cpu_features().flatten()}".encode())
     return user_cache_path("depthbound") / f"kernels-{digest.hexdigest()[:16]}"
 
 
@@ -34,6 +36,10 @@ def compiled(kernel: Any, *examples: Any) -> Callable:
     try:
         # Under the lock one process compiles, and the others then read its cache.
         with FileLock(folder / "lock"):
+            with suppress(Exception):  # a damaged cache raises whatever unpickling it may
+                return build(cache=True)(kernel.py_func)
+            for path in folder.rglob(f"*.{kernel.__name__}-*.nb[ic]"):
+                path.unlink()
             return build(cache=True)(kernel.py_func)
     except OSError:  # a read-only or full home
         return build(cache=False)(kernel.py_func)

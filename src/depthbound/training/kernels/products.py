@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -12,7 +12,7 @@ from depthbound.training.kernels.lanes import Lanes, inlined, jit, total
 
 TILE = 4
 # A tile of sums takes 16 AVX-512 registers. With smaller registers, one row fills them already.
-_TILES_FIT = bool(binding.get_host_cpu_features().get("avx512f"))
+_TILES_FIT = not config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
 _REGISTERS = 4 if _TILES_FIT else 8  # in one Lanes
 
 
