@@ -57,7 +57,7 @@ def rebuild(folder: Path) -> Iterator[dict]:
                 [*command, f"--cores={cores}"], cwd=study, check=True, capture_output=True
             )
             seconds = time.perf_counter() - began
-            ends = {path.stem: path.stat().st_mtime for path in study.glob("out/.work/*.npz")}
+            ends = {path.stem: path.stat().st_mtime for path in study.glob("out/.work/*.*")}
             yield {
                 "cases": name,
                 "cores": cores,

@@ -76,3 +76,11 @@ def hostile(tmp_path_factory):
     }
     archive = archive_of(base / "out", sweep=sweep, tables=tables, **settings)
     return archive, base / "out", render(archive, base / "out")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs the whole default study is a slow one."""
+    for item in items:
+        if "default_study" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

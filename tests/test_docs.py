@@ -26,7 +26,7 @@ def test_generated_files_are_current():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_examples_run_and_links_resolve(page, project, default_study, monkeypatch):
+def test_examples_run(page, project, default_study, monkeypatch):
     shutil.copytree(default_study.output, project.folder / "results/paper")
     shutil.copytree(ROOT / "config", project.folder / "config")
     write_sklearn_table(project.folder / "iris.csv", "iris")
@@ -48,7 +48,11 @@ def test_examples_run_and_links_resolve(page, project, default_study, monkeypatc
         elif language == "sh" and page != ROOT / "README.md":  # see the next test
             for line in code.splitlines():
                 assert project.call(*shlex.split(line.removeprefix("depthbound "), comments=True))
-    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_resolve(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
         assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
 

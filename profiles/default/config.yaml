@@ -4,3 +4,7 @@ cores: all
 nolock: true
 rerun-incomplete: true
 scheduler: greedy
+# A stage starts a process of its own, which is quicker than another Snakemake.
+force-use-threads: true
+# Snakemake waits for this span before it exits.
+max-jobs-per-timespan: 100/0s

@@ -14,7 +14,7 @@ MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 def _limits(controller: str, *files: str) -> Iterator[list[int]]:
     """The numbers in these files, for our control group and each one above it that sets them."""
-    for line in MEMBERSHIP.read_text().splitlines():
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else ():
         _, controllers, path = line.split(":", 2)  # version 2 names no controller
         if not controllers or controller in controllers.split(","):
             for group in (Path(path), *Path(path).parents):
@@ -28,11 +28,16 @@ def _from_slurm(name: str) -> int:
     return int(os.environ.get(name) or 0)
 
 
+def _usable_cpus() -> int:
+    """Only Linux confines a process to some of them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def cpus(wanted: int | None = None) -> int:
     """As many as are wanted, by default all, but within the quota and the job's share."""
     quotas = _limits("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     limits = [_from_slurm("SLURM_CPUS_ON_NODE"), *(ceil(time / span) for time, span in quotas)]
-    return min([wanted or len(os.sched_getaffinity(0)), *filter(None, limits)])
+    return min([wanted or _usable_cpus(), *filter(None, limits)])
 
 
 def memory() -> int:

@@ -1,5 +1,6 @@
 """Child processes that share out work, and that never outlive their parent."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -10,15 +11,22 @@ from threading import Thread
 from typing import Any
 
 CHUNKS_PER_PROCESS = 16
-GARBAGE_THRESHOLD = (
-    100_000  # objects. At Python's 700, collecting takes a fifth of a short process.
-)
 
 _job: tuple[Callable, Sequence]  # of a pool's process
 
 
-def end_with_parent(pipe: int = 0) -> None:
-    """Send this process SIGTERM once the parent's end of `pipe`, by default the input, closes."""
+def spare_the_collector() -> None:
+    """With Python's settings, collecting garbage takes a fifth of a short process."""
+    gc.set_threshold(100_000)
+    gc.freeze()
+
+
+def end_with_parent(pipe: int | None = None) -> None:
+    """Send this process SIGTERM once its parent has ended, or has closed its end of `pipe`."""
+    if pipe is None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        pipe = parent.sentinel
 
     def watch() -> None:
         with suppress(ConnectionError):
@@ -30,10 +38,9 @@ def end_with_parent(pipe: int = 0) -> None:
 
 def _adopt(function: Callable, items: Sequence) -> None:
     global _job
-    _job, parent = (function, items), multiprocessing.parent_process()
-    assert parent
+    _job = function, items
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    end_with_parent(parent.sentinel)
+    end_with_parent()
 
 
 def _apply(index: int) -> Any:
@@ -43,6 +50,9 @@ def _apply(index: int) -> Any:
 
 def forked_map(function: Callable, items: Sequence, processes: int) -> Iterator:
     """`map` in forked processes, which have the libraries, the function and the items already."""
+    if not hasattr(os, "fork"):  # as on Windows
+        yield from map(function, items)
+        return
     fork, processes = multiprocessing.get_context("fork"), min(processes, len(items)) or 1
     with ProcessPoolExecutor(processes, fork, _adopt, (function, items)) as pool:
         step = 1 + len(items) // (processes * CHUNKS_PER_PROCESS)

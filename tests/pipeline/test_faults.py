@@ -168,7 +168,17 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
 def test_no_process_outlives_a_run_that_is_killed_while_drawing(project):
     project.configure(sweep={"samples": 10, "depth": [2, 3]}, figures={"max_cases": 2})
     run = project.start("run", "--cores", "2")
-    wait_until(lambda: list(project.output.glob("figures/*.png")), "the pool is drawing")
+    wait_until(lambda: list(project.output.rglob("drafts/**/*.png")), "the pool is drawing")
     run.kill()
     wait_until(lambda: not project.processes(), "every process has ended", 10)
     assert "Report: out/report.html" in project.call("run")
+
+
+@pytest.mark.parametrize("victim", ["stage", "server"])
+def test_a_killed_stage_or_its_server_gives_a_plain_error(project, victim):
+    run = project.slowed().configure(sweep=seeds(20)).start_archive()
+    (stage,) = {each.parent() for each in wait_until(lambda: find(project, "gcs_server"), "Ray")}
+    (stage if victim == "stage" else stage.parent()).kill()
+    text = project.finish(run, succeeds=False)
+    assert "Error in the solve stage: a process was killed" in text
+    wait_until(lambda: not project.processes(), "every process has ended", 10)

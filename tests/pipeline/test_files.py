@@ -1,5 +1,6 @@
 """A run leaves other people's files alone, and heals its own."""
 
+import json
 import os
 import pickle
 import shutil
@@ -8,14 +9,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import Project, contents, stages_run, study, write_sklearn_table
+from harness import (
+    ROOT,
+    Project,
+    can_mount,
+    contents,
+    stages_run,
+    study,
+    wait_until,
+    write_sklearn_table,
+)
 
 from depthbound import DepthboundError
 from depthbound.cluster.worker import solve_case
 from depthbound.pipeline import workfiles
-from depthbound.pipeline.ownership import refuse_strangers
-from depthbound.pipeline.run import STAGES
+from depthbound.pipeline.obstacles import refuse_obstacles
+from depthbound.report.folder import RESULTS
 from depthbound.results.record import Record
+from depthbound.results.store import read_records, write_records
+from depthbound.study.case import Case
 
 SWEEP = {"samples": 10, "depth": [2, 3]}
 
@@ -47,24 +59,27 @@ def test_a_file_in_the_way_is_refused(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
     with pytest.raises(DepthboundError, match=name.removesuffix("/notes.txt")):
-        refuse_strangers(tmp_path, STAGES, [])
+        refuse_obstacles(tmp_path, [])
 
 
-def test_results_are_known_without_hidden_files_but_not_once_replaced_or_read(finished):
+@pytest.mark.slow
+def test_all_results_are_known_without_hidden_files_but_not_once_they_are_read(finished):
     output = finished.output
     with pytest.raises(DepthboundError, match=r"cases\.csv"):
-        refuse_strangers(output, STAGES, [output / "tables/cases.csv"])
-    ours = (output / "report.html").read_bytes()
-    (output / "report.html").write_text("my own page")
-    with pytest.raises(DepthboundError, match=r"report\.html"):
-        refuse_strangers(output, STAGES, [])
-    (output / "report.html").write_bytes(ours)
+        refuse_obstacles(output, [output / "tables/cases.csv"])
     shutil.rmtree(output / ".work")
-    for ledger in output.glob("*/.generated"):
-        ledger.unlink()
-    refuse_strangers(output, STAGES, [])
+    shutil.rmtree(output / ".receipts")
+    refuse_obstacles(output, [])
 
 
+def test_every_result_has_a_name_that_is_known_ahead(hostile):
+    for stage in ("tables", "figures"):
+        folder, names = RESULTS[stage]
+        written = [path.name for path in (hostile[1] / folder).iterdir()]
+        assert written and all(map(names.fullmatch, written))
+
+
+@pytest.mark.slow
 def test_the_output_may_be_the_working_folder(project):
     for name in ("tables/cases.csv", "store/v1-notes.txt", "store/v1-2.zip", "figures/mine.png"):
         (project.folder / name).parent.mkdir(exist_ok=True)
@@ -81,6 +96,7 @@ def test_the_output_may_be_the_working_folder(project):
     assert before.items() <= contents(project.folder).items()
 
 
+@pytest.mark.slow
 def test_the_stages_work_in_the_directory_that_snakemake_is_given(finished, new_project):
     (finished.output / "report.html").unlink()
     (elsewhere := new_project("elsewhere")).call("run", "--directory", finished.folder)
@@ -101,6 +117,7 @@ def test_a_call_that_only_looks_changes_nothing(finished, option):
     assert contents(finished.output) == before
 
 
+@pytest.mark.slow
 def test_cut_files_and_edits_are_healed(finished):
     assert "Nothing to be done" in finished.call("run")
     table = finished.output / "tables/cases.tex"
@@ -117,9 +134,73 @@ def test_cut_files_and_edits_are_healed(finished):
     assert kept.read_text().endswith("% my edit") and kept.name in text
 
 
+def kept(project, name):
+    return [path.read_text() for path in (project.output / "edited").glob(f"*-{name}")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deleted", [[], [".work"], [".work", ".receipts"]])
+def test_an_edit_to_a_first_line_is_kept_whatever_was_deleted(finished, deleted):
+    edits = {}
+    for name in ("tables/cases.csv", "report.html"):
+        edits[name] = "my first line\n" + (finished.output / name).read_text()
+        (finished.output / name).write_text(edits[name])
+    for name in deleted:
+        shutil.rmtree(finished.output / name)
+    text = finished.call("run")
+    for name, edit in edits.items():
+        assert kept(finished, Path(name).name) == [edit] and f"{name} is not as a run" in text
+        assert "my first line" not in (finished.output / name).read_text()
+
+
+@pytest.mark.slow
+def test_an_edit_during_a_run_is_kept(finished):
+    run = finished.slowed().configure(sweep={"samples": 12, "depth": [2, 3]}).start("run")
+    wait_until(lambda: "Solving what" in run.log.read_text(), "the run has begun")
+    for name in ("tables/cases.csv", "report.html"):
+        (finished.output / name).write_text("mine")
+    finished.finish(run)
+    assert kept(finished, "cases.csv") == kept(finished, "report.html") == ["mine"]
+    assert len(list((finished.output / "edited").iterdir())) == 2
+
+
+@pytest.mark.slow
+def test_the_results_of_the_last_release_do_not_count_as_edits(finished):
+    (finished.output / ".receipts").rename(finished.output / ".work/receipts")
+    for path in (finished.output / ".work/receipts").iterdir():
+        files = json.loads(path.read_text())[1]
+        as_then = {name: [size, crc, "00ff", time] for name, (size, crc, time) in files.items()}
+        path.write_text(json.dumps(["key", as_then]))
+    finished.configure(sweep={"samples": 12}).call("run")
+    assert not (finished.output / "edited").exists()
+
+
+@pytest.mark.slow
+def test_a_change_of_our_code_remakes_what_follows_from_the_store(finished, tmp_path):
+    shutil.copytree(ROOT / "src", tmp_path / "pulled/src")
+    for name in ("Snakefile", "workflow", "profiles"):
+        (tmp_path / "pulled" / name).symlink_to(ROOT / name)
+    finished.environment["PYTHONPATH"] = str(tmp_path / "pulled/src")
+    assert "Nothing to be done" in finished.call("run")
+    with (tmp_path / "pulled/src/depthbound/results/schema.py").open("a") as file:
+        file.write("TITLE = 'changed'")
+    assert "0 of 2 cases to solve" in finished.call("run")
+    assert finished.archive().attrs["title"] == "changed"
+
+
+@pytest.mark.slow
+def test_a_read_only_output_gives_a_plain_error(finished, require):
+    require(can_mount(), "root, to mount a folder")
+    script = 'mount --bind -o ro out out && exec "$@"'
+    finished.prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    assert "Report: out/report.html" in finished.call("run")
+    text = finished.configure(sweep={"samples": 12}).call("run", succeeds=False)
+    assert "Error: out is read-only" in text
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["archive.nc", ".work/nets.npz", ".work/cases.npz", ".work/receipts/archive.json"]
+    "name", ["archive.nc", ".work/nets.zip", ".work/cases.npz", ".receipts/archive.json"]
 )
 def test_each_cut_file_is_healed_alone(finished, name):
     os.truncate(finished.output / name, 20)
@@ -127,6 +208,7 @@ def test_each_cut_file_is_healed_alone(finished, name):
     assert finished.archive().sizes["case"] == 2
 
 
+@pytest.mark.slow
 def test_store_files_that_are_copied_in_reach_the_archive(finished):
     records = [each._replace(node="elsewhere") for each in finished.records().values()]
     store = finished.store()
@@ -136,6 +218,7 @@ def test_store_files_that_are_copied_in_reach_the_archive(finished):
     assert set(finished.archive()["node"].values) == {"elsewhere"}
 
 
+@pytest.mark.slow
 def test_a_failed_run_prints_its_fault_and_no_old_answer(finished):
     shutil.rmtree(finished.output / "tables")
     (finished.output / "tables").symlink_to("/proc/self")  # which not even root can write to
@@ -150,12 +233,13 @@ class Bomb:
         return Path.touch, (Path("exploded"),)
 
 
+@pytest.mark.slow
 def test_nothing_in_an_output_is_unpickled(finished):
     for path in (finished.output / ".work").glob("*.npz"):
         np.savez(path, json=np.array([Bomb()]))
     (finished.output / ".work/datasets-0.pickle").write_bytes(pickle.dumps(Bomb()))
     with pytest.raises(ValueError, match="allow_pickle"):
-        workfiles.load_records(finished.output / ".work/nets.npz")
+        workfiles.load(finished.output / ".work/bounds.npz")
     finished.run_archive()
     assert not (finished.folder / "exploded").exists()
 
@@ -176,12 +260,13 @@ def test_work_files_return_what_was_saved(tmp_path):
     records = [Record.failure(cases[0], "é"), *(solve_case(case, tables) for case in cases[1:])]
     assert np.array_equal(records[-1].validation, solve_case(cases[-1], made.tables).validation)
     assert [each.digest for each in tables.values()] == [e.digest for e in made.tables.values()]
-    workfiles.save_records(file, records)
-    np.testing.assert_equal(workfiles.load_records(file), records)
-    workfiles.save_cases(file, cases)
-    assert [case.id for case in workfiles.load_cases(file)] == list(made.cases)
+    write_records(file, records)
+    np.testing.assert_equal(read_records(file), records)
+    workfiles.save(file, cases)
+    assert [Case._make(each).id for each in workfiles.load(file)] == list(made.cases)
 
 
+@pytest.mark.slow
 def test_snakemakes_own_report_has_the_figures_and_their_captions(original):
     original.call("run", "--report", "report.zip")
     with zipfile.ZipFile(original.folder / "report.zip") as file:

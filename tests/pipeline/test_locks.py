@@ -1,54 +1,45 @@
-import errno
+import os
 import shutil
-import time
-from threading import Event, Thread
+import socket
 
 import pytest
 
 from depthbound import DepthboundError
 from depthbound.pipeline import locks
-from depthbound.pipeline.locks import Locks
+from depthbound.pipeline.slurm_jobs import record_job, refuse_running_jobs
 
 
 @pytest.fixture(autouse=True)
-def quick_beats(monkeypatch):
-    monkeypatch.setattr(locks, "BEAT_SECONDS", 0.05)
-
-
-def claim_and_release(work):
-    (each := Locks(work)).claim_run()
-    each.release_run()
+def short_leases(monkeypatch):
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.5)
 
 
 def test_a_copied_output_runs_beside_the_original_and_without_slurm(tmp_path, monkeypatch):
-    (original := Locks(tmp_path / "original")).claim_run()
-    original.record_job("12")
-    shutil.copytree(tmp_path / "original", tmp_path / "copy")
-    monkeypatch.setenv("PATH", "")
-    claim_and_release(tmp_path / "copy")
-    with pytest.raises(DepthboundError, match="another run"):
-        Locks(tmp_path / "original").claim_run()
-    original.release_run()
+    with locks.claim_run(tmp_path / "original"):
+        record_job(tmp_path / "original", "12")
+        shutil.copytree(tmp_path / "original", tmp_path / "copy")
+        monkeypatch.setenv("PATH", "")
+        with locks.claim_run(tmp_path / "copy"):
+            refuse_running_jobs(tmp_path / "copy")
+        with pytest.raises(DepthboundError, match=rf"another run \(process {os.getpid()} on"):
+            locks.claim_run(tmp_path / "original")
 
 
-@pytest.mark.parametrize("has_flock", [True, False])
-def test_a_run_on_another_machine_is_seen_without_its_lock(tmp_path, monkeypatch, has_flock):
-    def unsupported(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
+def test_a_run_on_another_machine_is_seen_without_its_lock_until_it_falls_silent(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("fcntl.flock", lambda *_: None)  # as if each machine had its own locks
+    with locks.claim_run(tmp_path):
+        left_behind = (tmp_path / "run.lease").read_text().replace(socket.gethostname(), "login2")
+        with pytest.raises(DepthboundError, match="another run"):
+            locks.claim_run(tmp_path)
+    (tmp_path / "run.lease").write_text(left_behind)
+    locks.claim_run(tmp_path).close()
+    assert not (tmp_path / "run.lease").exists()
 
-    def beat():
-        while not killed.wait(0.02):
-            (tmp_path / "next").write_text(f"process 1 on login2\n{time.time()}")
-            (tmp_path / "next").replace(tmp_path / "run.lock")
 
-    if not has_flock:
-        monkeypatch.setattr("fcntl.flock", unsupported)
-    (tmp_path / "run.lock").write_text("process 1 on login2\n")
-    killed, other = Event(), Thread(target=beat, daemon=True)
-    other.start()
-    with pytest.raises(DepthboundError, match=r"another run \(process 1 on login2\)"):
-        Locks(tmp_path).claim_run()
-    killed.set()
-    other.join()
-    claim_and_release(tmp_path)
-    assert not (tmp_path / "run.lock").read_text()
+def test_a_stage_that_outlives_its_run_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.1)
+    with locks.stage_lock(tmp_path, "solve"), pytest.raises(DepthboundError, match="stage-solve"):
+        locks.await_stages(tmp_path)
+    locks.await_stages(tmp_path)

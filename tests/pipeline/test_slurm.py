@@ -4,9 +4,10 @@ import shutil
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 import slurm_cluster
-from harness import BIN, LOOPBACK, ROOT, seeds, study, wait_until
+from harness import BIN, LOOPBACK, ROOT, same_weights, seeds, study, wait_until, write_sklearn_table
 
 from depthbound.cluster.worker import solve_case
 
@@ -110,3 +111,33 @@ def test_an_edit_while_queued_a_node_that_stays_away_and_a_job_that_leaves_unsee
     text = project.finish(run)
     assert "Node two has not joined" in text and "on 1 of 2 nodes" in text
     assert_as_if_solved_here(project, sweep)
+
+
+def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_run(
+    slurm, new_project
+):
+    rule = re.search(r"```snakemake\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)
+    tables = {
+        "iris": {"path": "iris.csv", "label": "kind"},
+        "petals": {"path": "iris.csv", "label": "petal width (cm)"},
+    }
+    sweep = [seeds(60), {"dataset": list(tables), "depth": [0, 1, 2]}]
+    there, here = (new_project(name).configure(sweep=sweep, tables=tables) for name in "ab")
+    for project in (there, here):
+        write_sklearn_table(project.folder / "iris.csv", "iris")
+        (project.folder / "mine.smk").write_text(rule[1])
+    there.prefix = slurm.prefix
+    there.environment |= {"SQUEUE_PARTITION": "whole", "SQUEUE_NAMES": "another"}
+
+    run = there.slowed().start("run", "--snakefile", "mine.smk", "--profile", "slurm")
+    there.await_records()
+    slurm.ask("scancel", *slurm.jobs())
+    text = there.finish(run)
+    assert text.count("has ended as") == 1 and "CANCELLED" in text and "(best_nets)" in text
+
+    here.call("run", "--snakefile", "mine.smk")
+    left, right = (each.archive().drop_vars(["cpu_seconds", "node"]) for each in (there, here))
+    assert left.equals(right) and set(left["dataset"].values) == {"spiral", *tables}
+    assert same_weights(there.weights(), here.weights())
+    best = [pd.read_csv(each.output / "best_nets.csv")["objective"] for each in (there, here)]
+    assert len(best[0]) == 3 and best[0].equals(best[1])

@@ -1,6 +1,7 @@
 """Whole runs that go well."""
 
 import json
+import os
 import re
 import shutil
 import socket
@@ -13,6 +14,7 @@ import pytest
 from harness import (
     BIN,
     LOOPBACK,
+    ROOT,
     TRACE,
     addresses_in,
     same_weights,
@@ -139,15 +141,22 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
 
 
 @pytest.mark.slow
-def test_no_connection_leaves_the_machine(project, require):
+@pytest.mark.parametrize("ray", ["installed", "oldest"])
+def test_no_connection_leaves_the_machine(project, require, ray):
     require(shutil.which("strace"), "strace")
+    project.slowed()
+    if ray == "oldest":
+        require(os.environ.get("OLDEST_RAY"), "the oldest Ray, in the folder that OLDEST_RAY names")
+        project.environment["PYTHONPATH"] += os.pathsep + os.environ["OLDEST_RAY"]
     trace = project.folder / "trace"
     # Snakemake's Slurm plugin calls scontrol, which asks DNS for a config if it is given none.
     (project.folder / "slurm.conf").touch()
     project.environment["SLURM_CONF"] = str(project.folder / "slurm.conf")
     project.prefix = [*TRACE, trace]
-    assert "Ray runs" in project.slowed().configure(sweep={"samples": 10}).run_archive()
+    assert "Ray runs" in project.configure(sweep={"samples": 10}).run_archive()
     assert set() < addresses_in(trace) <= LOOPBACK
+    used = json.loads(project.archive().attrs["versions"])["ray"]
+    assert (f'"ray>={used};' in (ROOT / "pyproject.toml").read_text()) == (ray == "oldest")
 
 
 @pytest.mark.slow

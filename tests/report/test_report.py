@@ -72,6 +72,7 @@ def test_a_single_case_and_a_wholly_failed_study_still_get_a_report(tmp_path):
         "spiral (10 samples) needs at least 2 layers, and no net up to depth 1 reached zero risk."
     ]
     failures = [Record.failure(case, "lost") for case in study(**settings).cases.values()]
+    tmp_path /= "failed"
     assert render(archive_of(tmp_path, failures, **settings), tmp_path) == [
         "spiral (10 samples) has no answer, because all its cases failed."
     ]

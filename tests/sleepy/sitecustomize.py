@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-if "depthbound.pipeline.server" in sys.orig_argv:
+if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
     from depthbound.cluster import sweep
 
     sweep.RAY_START_SECONDS = 0

@@ -11,7 +11,6 @@ rule archive:
         OUTPUT / "logs/archive.log",
     group:
         "analysis"
-    threads: RUN.one_thread
     resources:
         **RUN.analysis_resources,
     params:

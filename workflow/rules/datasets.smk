@@ -2,8 +2,7 @@
 rule datasets:
     """Listing the cases, and splitting the tables"""
     input:
-        # Saving a table again changes nothing, unless it changes what is parsed.
-        ancient(RUN.table_files),
+        RUN.mark_outdated,
     output:
         tables=WORK / "tables.npz",
         cases=WORK / "cases.npz",
@@ -13,4 +12,4 @@ rule datasets:
     params:
         parsed=RUN.settings.parsed,  # a digest of the cases, and of the tables' values
     run:
-        RUN.save_datasets(output, params)
+        RUN.stage(stages.datasets, input, output, params, log, design=RUN.study)

@@ -51,7 +51,6 @@ rule report:
         OUTPUT / "logs/report.log",
     group:
         "analysis"
-    threads: RUN.one_thread
     resources:
         **RUN.analysis_resources,
     run:

@@ -5,7 +5,7 @@ rule solve:
         tables=rules.datasets.output.tables,
         cases=rules.datasets.output.cases,
     output:
-        nets=WORK / "nets.npz",
+        nets=WORK / "nets.zip",
         failures=WORK / "failures.json",
     log:
         OUTPUT / "logs/solve.log",

@@ -1,6 +1,5 @@
 """Run the workflow that the package carries."""
 
-import gc
 import os
 import signal
 import sys
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from platformdirs import site_config_path, user_config_path
 
-from depthbound.processes import GARBAGE_THRESHOLD
+from depthbound.errors import DepthboundError
+from depthbound.processes import spare_the_collector
 
 
 def bundle() -> Path:
@@ -35,8 +35,10 @@ def _with_our_profiles(arguments: list[str]) -> list[str]:
     given, rest = parser.parse_known_args(arguments)
     profiles = [bundle() / "profiles/default"]
     for name in given.profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")]):
-        profiles += [bundle() / "profiles/slurm"] * (name == "slurm")
-        profiles += [name] * (name != "none" and (name != "slurm" or _has_own_profile(name)))
+        if name == "slurm":
+            profiles.append(bundle() / "profiles/slurm")
+        if name != "none" and (name != "slurm" or _has_own_profile(name)):
+            profiles.append(name)
     options = [f"--snakefile={given.snakefile}", *(f"--profile={each}" for each in profiles)]
     if not any(Path(name).exists() for name in ("default", "profiles/default")):
         options.append("--workflow-profile=none")  # or ours would come last too
@@ -55,12 +57,15 @@ def _check_configs(arguments: list[str]) -> None:
 
 def run_workflow(arguments: list[str]) -> None:
     """Become Snakemake, so that signals and the exit status are its own."""
-    from depthbound import machine
-    from depthbound.pipeline.server import SERVER
+    if not hasattr(os, "fork"):
+        raise DepthboundError(
+            "a study cannot run on Windows itself. Run it in WSL, the Windows Subsystem for Linux "
+            "(wsl --install). The other commands and the Python functions work here"
+        )
+    from depthbound.pipeline import launcher
 
-    gc.set_threshold(GARBAGE_THRESHOLD)
-    if machine.cpus() > 1:  # it loads our libraries while Snakemake loads its own
-        SERVER.start()
+    spare_the_collector()
+    launcher.start("depthbound.cli.app")  # it loads our libraries while Snakemake loads its own
     _check_configs(arguments)
     from snakemake.cli import main
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from depthbound import machine
 from depthbound.errors import DepthboundError
-from depthbound.results.batches import affordable_processes
 from depthbound.results.measure_bounds import measure_bounds
 from depthbound.results.measure_paths import measure_paths
 from depthbound.results.store import Store
@@ -22,9 +21,9 @@ def write_snapshot(study: Study, path: Path) -> int:
     records = list(Store(study.config.output).records_of(study).values())
     if not records:
         raise DepthboundError(f"no case of this study is solved yet in {study.config.output}")
-    config, processes = study.config, affordable_processes(records, machine.cpus())
+    config, cores = study.config, machine.cpus()
     with one_thread():
-        bounds = measure_bounds(records, study.tables, config.bounds, processes)
-        paths = measure_paths(records, study.tables, config.paths, processes)
+        bounds = measure_bounds(records, study.tables, config.bounds, cores)
+        paths = measure_paths(records, study.tables, config.paths, cores)
     write_archive(path, records, study.tables, config, bounds, paths)
     return len(records)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from depthbound.cluster.progress import SweepProgress
+from depthbound.cluster.progress import showing_progress
 from depthbound.results.record import Record
 from depthbound.results.store import Store
 from depthbound.study.case import Case
@@ -26,11 +26,11 @@ def collecting(cases: list[Case], store: Store) -> Iterator[Callable[[list[Recor
 
     def collect(records: list[Record]) -> None:
         unsaved.extend(records)
-        progress.advance([record.case for record in records])
+        advance([record.case for record in records])
         if time.monotonic() - saved_at > SAVE_SECONDS:
             save()
 
-    with SweepProgress(cases) as progress:
+    with showing_progress(cases) as advance:
         try:
             yield collect
         finally:

@@ -26,18 +26,13 @@ JOIN_SECONDS = 120
 log = logging.getLogger(__name__)
 
 
-def _task_memory(node: Node) -> int:
-    """What is left for solves beside Ray's own processes, or 0 to let Ray measure the machine."""
-    return max(node.memory - 2**30, node.memory // 2)
-
-
 @contextmanager
 def _member(job: str, node: Node, head: str) -> Iterator[subprocess.Popen]:
     # The step takes the job's whole share of the node, since sites count CPUs in different ways.
     step = ["srun", f"--jobid={job}", f"--nodelist={node.name}", "--nodes=1", "--ntasks=1"]
     step += ["--overlap", "--whole", "--mem=0", "--cpu-bind=none", "--mpi=none", "--export=ALL"]
     member = [sys.executable, "-P", "-m", "depthbound.cluster.member", head, node.address]
-    member += [str(node.cpus), str(_task_memory(node))]
+    member += [str(node.cpus), str(node.task_memory)]
     environment = {k: v for k, v in os.environ.items() if k != MARK} | {"TMPDIR": "/tmp"}
     process = subprocess.Popen(step + member, stdin=subprocess.PIPE, env=environment)
     try:
@@ -80,7 +75,7 @@ def private_cluster(nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.ERROR,
-            _memory=_task_memory(head) or None,
+            _memory=head.task_memory or None,
             _node_ip_address=head.address if others else LOOPBACK,
             _temp_dir=ray_folder,
         )

@@ -20,6 +20,11 @@ class Node(NamedTuple):
     host: str = LOOPBACK
 
     @property
+    def task_memory(self) -> int:
+        """What is left for solves beside Ray's own processes, or 0 to let Ray measure it."""
+        return max(self.memory - 2**30, self.memory // 2)
+
+    @property
     def address(self) -> str:
         try:
             return socket.gethostbyname(self.host)
@@ -28,7 +33,9 @@ class Node(NamedTuple):
 
 
 def _ask(*command: str) -> str:
-    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Such as SQUEUE_PARTITION, which would hide a job of ours
+    unfiltered = {k: v for k, v in os.environ.items() if not k.startswith("SQUEUE_")}
+    answer = subprocess.run(command, capture_output=True, text=True, check=False, env=unfiltered)
     if answer.returncode:
         raise DepthboundError(f"{' '.join(command)} failed: {answer.stderr.strip()}")
     return answer.stdout
@@ -75,19 +82,12 @@ def adopt_job() -> str:
 def state(job: str, cluster: str = "") -> str:
     """Such as RUNNING, or nothing if Slurm has forgotten the job."""
     options = ["--all", "--states=all", "--noheader", "--format=%T", f"--jobs={job}"]
+    if cluster:
+        options.append(f"--clusters={cluster}")
     try:
-        lines = _ask("squeue", *options, *[f"--clusters={cluster}"] * bool(cluster)).splitlines()
+        lines = _ask("squeue", *options).splitlines()
     except DepthboundError as error:
         if "Invalid job id" in str(error):
             return ""
         raise
     return next((line.strip() for line in lines if not line.startswith("CLUSTER:")), "")
-
-
-def running(jobs: Iterable[str]) -> list[str]:
-    """Those of these jobs that still run: none, on a machine where Slurm does not answer."""
-    try:
-        listed = _ask("squeue", "--all", "--noheader", "--states=RUNNING,SUSPENDED", "--format=%i")
-    except (DepthboundError, OSError):
-        return []
-    return sorted(set(jobs) & set(listed.split()))

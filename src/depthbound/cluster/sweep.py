@@ -3,9 +3,9 @@
 import os
 import signal
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
-from threading import Event
+from threading import Event, Thread
 
 from depthbound import machine
 from depthbound.cluster import slurm
@@ -56,11 +56,13 @@ def _solve_on_ray(
     else:
         here = slurm.Node("local", min(cores, len(cases)), machine.memory())
         cluster = private_cluster(slurm.allocation(job) if job else [here], job, stop)
-    with cluster:
+    with ExitStack() as stack:
+        stack.enter_context(cluster)
         from depthbound.cluster.driver import Sweep
 
         _stop_on_signals(stop)  # only now, because Ray has just put its own handler in
         Sweep(cases, tables, store).run(stop)
+        Thread(target=stack.pop_all().close).start()  # Ray takes a second, so let the run go on
     if stop.is_set():
         raise DepthboundError("stopped; the same command goes on from here")
 

@@ -13,9 +13,7 @@ def load_study(paths: Sequence[Path], overrides: Mapping | None = None) -> Study
     """Without `paths`, the working directory's config is read."""
     config = load_config(paths or [default_config()], overrides)
     known = numeric_columns(config.bounds.metric_names)
-    for heat_map in config.figures.heat_maps or []:
-        if heat_map.value not in known:
-            raise DepthboundError(
-                f"figures.heat_maps.value: {heat_map.value!r} should be one of {known}"
-            )
+    for value in (heat_map.value for heat_map in config.figures.heat_maps or []):
+        if value not in known:
+            raise DepthboundError(f"figures.heat_maps.value: {value!r} should be one of {known}")
     return Study.of(config)

@@ -8,7 +8,8 @@ from depthbound.study import estimates
 from depthbound.study.study import Design
 
 MOST_THREADS = 4  # of a stage after the solve. Two of those share a job, which must fit a node.
-RAY_MB = 1100
+RAY_MB = 1500
+SOLVE_JOB = {"nodes": 2, "cpus_per_task": 2, "runtime": 60}  # as the Slurm profile spells out
 
 
 class Needs(NamedTuple):
@@ -62,19 +63,18 @@ def analysis_resources(needs: Needs, settings: Any) -> dict[str, Any]:
 
 def solve_resources(needs: Needs, settings: Any) -> dict[str, Any]:
     given = settings.overwrite_resources.get("solve", {})
-
-    def memory(_: Any, threads: int) -> int:
-        cpus = _number(given, "cpus_per_task") or threads
-        solves = needs.largest_solve_mb + (cpus - 1) * needs.usual_solve_mb
-        return max(_number(settings.default_resources, "mem_mb"), needs.held_mb + RAY_MB + solves)
-
-    return {"mem_mb": memory, **_placement(_number(given, "nodes"))}
+    job = {name: _number(given, name) or usual for name, usual in SOLVE_JOB.items()}
+    solves = needs.largest_solve_mb + (job["cpus_per_task"] - 1) * needs.usual_solve_mb
+    job["mem_mb"] = needs.held_mb + RAY_MB + solves
+    for name in ("mem_mb", "runtime"):
+        job[name] = max(job[name], _number(settings.default_resources, name))
+    return job | _placement(job["nodes"])
 
 
 def _placement(nodes: int) -> dict[str, Any]:
     """The Slurm plugin spans nodes only for an `mpi` job, which it refuses on one node.
 
     With `mpi: 0` it submits a plain job, but does not wrap it in `srun`. That would keep us to
-    `cpus_per_task` on a node that is all ours, and would run without SLURM_CONF.
+    `cpus_per_task` on a node that is all ours.
     """
     return {"mpi": "srun", "tasks": nodes} if nodes > 1 else {"mpi": 0}

@@ -1,35 +1,33 @@
-"""What each stage last made, and from what. Snakemake's own records cannot tell a cut file.
+"""The one record of what each stage made, and from what. It decides what may be replaced.
 
-They also stay in the working directory, whereas these travel with the output.
+Snakemake's own records cannot tell a cut or edited file, and do not travel with the output.
 """
 
 import json
+import logging
 import os
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from depthbound.files import write_text
+from depthbound.errors import DepthboundError
+from depthbound.files import checksum_of_source, replacing, write_text
 from depthbound.results.store import Store
 from depthbound.study.case import digest
-from depthbound.version import __version__
 
-WORK = ".work"
-HEAD_BYTES = 16
+WORK, RECEIPTS = ".work", ".receipts"
+CODE = checksum_of_source()  # as this process loads it
 
-
-def head_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return file.read(HEAD_BYTES).hex()
+log = logging.getLogger(__name__)
 
 
 class Fingerprint(NamedTuple):
-    size: int
-    checksum: int
-    head: str
-    modified: int
+    size: int = -1  # which no file has
+    checksum: int = 0
+    modified: int = 0
 
     @classmethod
     def of(cls, path: Path) -> "Fingerprint":
@@ -37,7 +35,7 @@ class Fingerprint(NamedTuple):
         with path.open("rb") as file:
             while block := file.read(2**22):
                 checksum = zlib.crc32(block, checksum)
-        return cls(status.st_size, checksum, head_of(path), status.st_mtime_ns)
+        return cls(status.st_size, checksum, status.st_mtime_ns)
 
     def fits(self, path: Path) -> bool:
         """A file is read only if its time has changed, as a copy's has."""
@@ -47,52 +45,75 @@ class Fingerprint(NamedTuple):
 
 
 class Receipt(NamedTuple):
-    key: str
+    key: str  # a digest of all that the stage depends on
     files: dict[str, Fingerprint]  # by their paths in the output
 
 
 class Receipts:
     def __init__(self, output: Path) -> None:
-        self._output, self._folder = output, output / WORK / "receipts"
+        self._output, self._folder = output, output / RECEIPTS
 
     def read(self) -> dict[str, Receipt]:
         found = {}
         for path in sorted(self._folder.glob("*.json")):
-            with suppress(ValueError, TypeError, AttributeError, FileNotFoundError):  # as if none
+            with suppress(
+                ValueError, TypeError, LookupError, AttributeError, OSError
+            ):  # as if none
                 key, files = json.loads(path.read_bytes())
-                found[path.stem] = Receipt(key, {k: Fingerprint(*v) for k, v in files.items()})
+                inside = {k: v for k, v in files.items() if k[:1] != "/" and ".." not in k}
+                prints = {k: Fingerprint(v[0], v[1], v[-1]) for k, v in inside.items()}
+                found[path.stem] = Receipt(key, prints)
         return found
 
     def fingerprints(self) -> dict[Path, Fingerprint]:
-        return {
-            self._output / name: fingerprint
-            for receipt in self.read().values()
-            for name, fingerprint in receipt.files.items()
-            if not name.startswith(("/", ".."))
-        }
+        receipts = self.read().values()
+        return {self._output / k: v for receipt in receipts for k, v in receipt.files.items()}
 
-    def changed(self) -> Iterator[tuple[Path, Fingerprint]]:
-        """The files that are there, but not as they were written."""
-        return ((k, v) for k, v in self.fingerprints().items() if k.is_file() and not v.fits(k))
+    def sign(self, stage: str, receipt: Receipt) -> None:
+        write_text(self._folder / f"{stage}.json", json.dumps(receipt))
 
-    def _key(self, params: Mapping, inputs: Iterable[Path]) -> str:
+    def key(self, params: Mapping, inputs: Iterable[Path]) -> str:
         known = self.fingerprints()
         stored = Store(self._output).listing() if "store" in params else None
-        return digest([__version__, params, stored, [known[p][:2] for p in inputs if p in known]])
+        return digest([CODE, params, stored, [known[p][:2] for p in inputs if p in known]])
 
     def holds(self, stage: str, params: Mapping, inputs: Iterable[Path]) -> bool:
         receipt = self.read().get(stage)
-        if not receipt or receipt.key != self._key(params, inputs):
+        if not receipt or receipt.key != self.key(params, inputs):
             return False
         return all(each.fits(self._output / name) for name, each in receipt.files.items())
 
-    def withdraw(self, stage: str) -> None:
-        (self._folder / f"{stage}.json").unlink(missing_ok=True)
+    def keep_edit(self, path: Path, harmless: Iterable[Fingerprint]) -> None:
+        """Copy a result that is about to go, unless it has one of these contents."""
+        is_result = path.is_file() and not path.is_relative_to(self._output / WORK)
+        if is_result and not any(each.fits(path) for each in harmless):
+            copy = self._output / "edited" / f"{Fingerprint.of(path).checksum:08x}-{path.name}"
+            if not os.path.lexists(copy):
+                with replacing(copy) as partial:
+                    shutil.copy(path, partial)
+                log.warning("%s is not as a run left it, and is kept as %s", path, copy)
 
-    def sign(
-        self, stage: str, params: Mapping, inputs: Iterable[Path], written: Iterable[Path]
-    ) -> None:
-        files = {
-            os.path.relpath(p, self._output): Fingerprint.of(p) for p in written if p.is_file()
-        }
-        write_text(self._folder / f"{stage}.json", json.dumps([self._key(params, inputs), files]))
+    @contextmanager
+    def making(self, stage: str, params: Mapping, inputs: Iterable[Path]) -> Iterator[Path]:
+        """Yield a folder in place of the output. Its files then replace the stage's last ones."""
+        draft = self._output / WORK / "drafts" / stage
+        shutil.rmtree(draft, ignore_errors=True)  # what a killed run left
+        try:
+            yield draft
+            self._replace(stage, draft, self.key(params, inputs))
+        except DepthboundError as error:  # which would name a file that no user ever sees
+            raise DepthboundError(str(error).replace(str(draft), str(self._output))) from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def _replace(self, stage: str, draft: Path, key: str) -> None:
+        made = (path for path in draft.rglob("*") if path.is_file())
+        new = {str(path.relative_to(draft)): Fingerprint.of(path) for path in made}
+        old = self.read().get(stage, Receipt("", {})).files
+        for name in old | new:
+            self.keep_edit(self._output / name, [each[name] for each in (old, new) if name in each])
+            (self._output / name).unlink(missing_ok=True)
+        self.sign(stage, Receipt(key, new))  # first, so that a kill leaves no file unrecorded
+        for name in new:
+            with replacing(self._output / name) as partial:
+                shutil.move(draft / name, partial)

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import QueueHandler
 from typing import Any
 
 from snakemake.logging import logger
@@ -33,7 +34,7 @@ class Screen:
         settings = workflow.output_settings
         if workflow.is_main_process and not (settings.verbose or settings.printshellcmds):
             for handler in logger.handlers:
-                if handler.name == "DefaultStreamHandler":
+                if not isinstance(handler, logging.FileHandler | QueueHandler):
                     handler.addFilter(self._shows)
 
     def explain(self, fault: str) -> None:
@@ -43,8 +44,8 @@ class Screen:
         logger.info(fault)
 
     def _shows(self, record: logging.LogRecord) -> bool:
-        if record.getMessage().startswith("Assuming unrestricted shared filesystem"):
-            return False
+        if record.module == "api" and record.levelno < logging.WARNING:
+            return False  # its remarks on its own settings
         if self._workflow.execution_settings is None or self._workflow.dryrun:
             return True  # the user has asked to see something
         if getattr(record, "event", None) == LogEvent.JOB_INFO and vars(record)["output"]:
@@ -52,6 +53,4 @@ class Screen:
             rule = self._workflow.get_rule(vars(record)["rule_name"])
             if self._workflow.is_local(rule) or self._workflow.local_exec:
                 say(" ".join((rule.docstring or f"Running the rule {rule.name}").split()))
-        if record.getMessage().startswith("Nothing to be done"):
-            return True
         return record.levelno >= logging.WARNING and not self._is_explained

@@ -29,7 +29,6 @@ class Settings(NamedTuple):
     parsed: str  # a digest of the cases and of the tables' values, however they are spelt
     unsolved: int
     needs: Needs
-    hidden: dict[str, str]  # variables that the Slurm plugin removes from a job, which needs them
 
     @classmethod
     def of(cls, study: Study, unsolved: int) -> "Settings":
@@ -39,14 +38,13 @@ class Settings(NamedTuple):
             digest([list(study.cases), facts]),
             unsolved,
             Needs.of(study),
-            {name: value for name, value in os.environ.items() if name == "SLURM_CONF"},
         )
 
     @classmethod
     def of_job(cls, frozen: dict) -> "Settings":
-        parsed, unsolved, needs, hidden = frozen[DERIVED]
+        parsed, unsolved, needs = frozen[DERIVED]
         config = {key: value for key, value in frozen.items() if key != DERIVED}
-        return cls(config, parsed, unsolved, Needs(*needs), hidden)
+        return cls(config, parsed, unsolved, Needs(*needs))
 
     @property
     def output(self) -> Path:

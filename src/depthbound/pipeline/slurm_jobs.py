@@ -1,9 +1,10 @@
-"""Follow a run's Slurm jobs, in place of the plugin's own check.
+"""A run's Slurm jobs: their environment, a record of them, and their states."""
 
-That one waits for ever for a job that was preempted, or that left the queue between two looks.
-"""
-
+import os
 import re
+import shlex
+import shutil
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
@@ -12,7 +13,9 @@ from typing import Any
 
 from depthbound.cluster import slurm
 from depthbound.errors import DepthboundError
+from depthbound.files import replacing
 from depthbound.pipeline.screen import say
+from depthbound.study.case import digest
 
 LONGEST_PAUSE_SECONDS = 60
 FAILED = {
@@ -21,6 +24,45 @@ FAILED = {
 }
 
 _SHOWN_LINE = re.compile(r"^(\S+ \S+) (?:INFO|WARNING|ERROR) (.*)\n", re.MULTILINE)
+
+
+def prepare_environment(config: str | None) -> None:
+    """Make this process's environment fit for the jobs that inherit it. `config` is SLURM_CONF."""
+    for name in [name for name in os.environ if name.startswith("SCANCEL_")]:
+        del os.environ[name]  # a filter, which would spare our jobs
+    folders = [os.environ["PATH"]]
+    if shlex.quote(sys.executable) != sys.executable:  # Snakemake writes it unquoted into a job
+        folder, sys.executable = os.path.split(sys.executable)
+        folders.insert(0, folder)
+    if config:  # the plugin removes it in a job, and then calls commands that need it
+        os.environ["SLURM_CONF"] = config
+        wrappers = Path(".snakemake", f"slurm-{digest(config)}").absolute()
+        for command in filter(None, map(shutil.which, ("srun", "scontrol"))):
+            with replacing(wrappers / Path(command).name) as script:
+                call = shlex.join([f"SLURM_CONF={config}", command])
+                script.write_text(f'#!/bin/sh\nexec env {call} "$@"\n')
+                script.chmod(0o755)
+        folders.insert(0, str(wrappers))
+    os.environ["PATH"] = os.pathsep.join(folders)
+
+
+def record_job(work: Path, job: str) -> None:
+    (work / "slurm-jobs").mkdir(exist_ok=True)
+    (work / "slurm-jobs" / job).touch()
+
+
+def refuse_running_jobs(work: Path) -> None:
+    """A job goes on when its run is killed."""
+    for path in work.glob("slurm-jobs/*"):
+        job, state = path.name, ""
+        with suppress(DepthboundError, OSError):  # as on a machine without Slurm
+            state = slurm.state(job)
+        if state in ("RUNNING", "SUSPENDED"):
+            raise DepthboundError(
+                f"Slurm job {job} of an earlier run is still solving in {work.parent}. Wait for "
+                f"it, or end it with 'scancel {job}', which keeps its results. Then run again"
+            )
+        path.unlink()
 
 
 def _lines(logs: Iterable[Path]) -> list[tuple[str, str]]:
@@ -35,17 +77,7 @@ def _lines(logs: Iterable[Path]) -> list[tuple[str, str]]:
 class _Job:
     def __init__(self, submitted: Any, shown: set[tuple[str, str]]) -> None:
         self.id, self._job, self._state = submitted.external_jobid, submitted.job, ""
-        self._since, self._shown = time.monotonic(), shown
-
-    @property
-    def age(self) -> float:
-        return time.monotonic() - self._since
-
-    def _relay_logs(self) -> None:
-        for line in _lines(self._job.log):
-            if line not in self._shown:
-                self._shown.add(line)
-                say(line[1])
+        self.submitted_at, self._shown = time.monotonic(), shown
 
     def state(self) -> str:
         names = "cluster", "clusters", "slurm_cluster"
@@ -60,12 +92,18 @@ class _Job:
         if state != self._state and state not in {*FAILED, "COMPLETING", "COMPLETED"}:
             say(f"Slurm job {self.id} ({', '.join(sorted(self._job.rules))}) is {state.lower()}")
         self._state = state
-        self._relay_logs()
+        for line in _lines(self._job.log):
+            if line not in self._shown:
+                self._shown.add(line)
+                say(line[1])
         return state
 
 
 def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path], pause: float) -> None:
-    """`pause` is the least time between two looks. It grows with a job's age."""
+    """Replace the plugin's check, which waits for ever for a preempted or forgotten job.
+
+    `pause` is the least time between two looks. It grows with a job's age.
+    """
     from snakemake_executor_plugin_slurm import Executor
 
     jobs: dict[str, _Job] = {}
@@ -82,7 +120,7 @@ def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path], pause:
                 explain(f"Slurm job {job.id} has ended as {state}. Its output is in {log}")
                 executor.report_job_error(submitted)
             else:
-                ages.append(job.age)
+                ages.append(time.monotonic() - job.submitted_at)
                 yield submitted
         slowest = min(min(ages, default=0) / 20, LONGEST_PAUSE_SECONDS)
         executor.next_seconds_between_status_checks = max(pause, slowest)

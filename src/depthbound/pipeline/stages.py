@@ -1,6 +1,6 @@
 """One function for each rule, whose arguments are its inputs, outputs, parameters and threads.
 
-Each imports only the libraries that it uses. It returns any files that it wrote beside its outputs.
+Snakemake's process imports this too, so each stage imports the large libraries that it uses.
 """
 
 import json
@@ -8,33 +8,34 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 from depthbound.files import write_text
 from depthbound.pipeline import workfiles
-from depthbound.pipeline.locks import Locks
+from depthbound.pipeline.locks import stage_lock
 from depthbound.pipeline.receipts import WORK, Receipts
-from depthbound.results.batches import affordable_processes
+from depthbound.results.columns import Columns
 from depthbound.results.measure_bounds import measure_bounds
 from depthbound.results.measure_paths import measure_paths
-from depthbound.results.store import Store
+from depthbound.results.store import Store, read_records, write_records
+from depthbound.study.case import Case
 from depthbound.study.config import BoundsConfig, Config, PathsConfig
 from depthbound.study.study import Design
 
 
 def signed(
-    stage: Callable,
-    output: Path,
-    inputs: dict[str, Path],
-    outputs: dict[str, Path],
-    params: dict,
-    others: dict,
+    stage: Callable, output: Path, inputs: Any, outputs: Any, params: Any, **others: Any
 ) -> None:
-    """Run a stage, and give it a receipt."""
-    receipts = Receipts(output)
-    with Locks(output / WORK).claim_stage():
-        receipts.withdraw(stage.__name__)
-        written = stage(**inputs, **outputs, **params, **others) or []
-        receipts.sign(stage.__name__, params, inputs.values(), [*outputs.values(), *written])
+    """Run a stage on drafts of its outputs, and then put those in place, with a receipt."""
+    making = Receipts(output).making(stage.__name__, params, inputs.values())
+    with stage_lock(output / WORK, stage.__name__), making as folder:
+        drafts = {name: folder / path.relative_to(output) for name, path in outputs.items()}
+        stage(**inputs, **drafts, **params, **others)
+
+
+def datasets(tables: Path, cases: Path, parsed: str, design: Design) -> None:
+    workfiles.save_tables(tables, design.tables)
+    workfiles.save(cases, list(design.cases.values()))
 
 
 def solve(
@@ -43,25 +44,21 @@ def solve(
     """Solve what the store lacks, and then gather the study's records from it."""
     from depthbound.cluster.sweep import solve_missing
 
-    by_id = {case.id: case for case in workfiles.load_cases(cases)}
-    design, shelf = Design(workfiles.load_tables(tables), by_id), Store(Path(store).parent)
-    records = solve_missing(design, shelf, ray.get("address"), threads)
-    workfiles.save_records(nets, records)
+    by_id = {case.id: case for case in map(Case._make, workfiles.load(cases))}
+    design = Design(workfiles.load_tables(tables), by_id)
+    records = solve_missing(design, Store(Path(store).parent), ray.get("address"), threads)
+    write_records(nets, records)
     write_text(failures, json.dumps([record.describe() for record in records if record.failed]))
 
 
 def bounds(tables: Path, nets: Path, columns: Path, settings: dict, threads: int) -> None:
-    records, config = workfiles.load_records(nets), BoundsConfig.model_validate(settings)
-    processes = affordable_processes(records, threads)
-    found = measure_bounds(records, workfiles.load_tables(tables), config, processes)
-    workfiles.save_columns(columns, found)
+    records, config = read_records(nets), BoundsConfig.model_validate(settings)
+    workfiles.save(columns, measure_bounds(records, workfiles.load_tables(tables), config, threads))
 
 
 def paths(tables: Path, nets: Path, columns: Path, settings: dict, threads: int) -> None:
-    records, config = workfiles.load_records(nets), PathsConfig.model_validate(settings)
-    processes = affordable_processes(records, threads)
-    found = measure_paths(records, workfiles.load_tables(tables), config, processes)
-    workfiles.save_columns(columns, found)
+    records, config = read_records(nets), PathsConfig.model_validate(settings)
+    workfiles.save(columns, measure_paths(records, workfiles.load_tables(tables), config, threads))
 
 
 def archive(
@@ -71,31 +68,30 @@ def archive(
 
     write_archive(
         archive,
-        workfiles.load_records(nets),
+        read_records(nets),
         workfiles.load_tables(tables),
         Config.model_validate(settings),
-        *map(workfiles.load_columns, (bounds, paths)),
+        *(Columns(*workfiles.load(each)) for each in (bounds, paths)),
     )
 
 
-def tables(archive: Path, index: Path) -> list[Path]:
+def tables(archive: Path, index: Path) -> None:
     from depthbound.report.tables import write_tables
     from depthbound.results.read import open_archive
 
-    return write_tables(open_archive(archive), index.parent)
+    write_tables(open_archive(archive), index.parent)
 
 
-def figures(archive: Path, index: Path, gallery: Path, threads: int) -> list[Path]:
+def figures(archive: Path, index: Path, gallery: Path, threads: int) -> None:
     """`gallery` gets each figure beside its caption, for `snakemake --report`."""
     from depthbound.report.figures.gallery import write_figures
     from depthbound.results.read import open_archive
 
-    written = write_figures(open_archive(archive), index.parent, threads)
-    gallery.mkdir(exist_ok=True)
+    write_figures(open_archive(archive), index.parent, threads)
+    gallery.mkdir(parents=True)
     for name, caption in json.loads(index.read_bytes()).items():
         shutil.copy(index.with_name(f"{name}.png"), gallery)
         (gallery / f"{name}.txt").write_text(fill(caption), "utf-8")
-    return [*written, *gallery.iterdir()]
 
 
 def report(archive: Path, figures: Path, page: Path, answer: Path) -> None:

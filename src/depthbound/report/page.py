@@ -85,7 +85,7 @@ def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[s
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template("report.html").render(
-        name=target.resolve().parent.name,
+        name=figure_folder.parent.resolve().name,
         sections=sections,
         answers=answers,
         notices=notices,

@@ -8,7 +8,7 @@ import xarray as xr
 
 from depthbound.report import markup, paper
 from depthbound.report.answer import TASK, depth_answer, hardest_seed, in_order, pooled_bound
-from depthbound.report.folder import TABLES
+from depthbound.report.folder import write_captions
 from depthbound.report.names import name_of
 from depthbound.report.table_answer import answer_row, recall_rows
 from depthbound.results.contest import Contest, contests, is_validated
@@ -186,15 +186,14 @@ def build_tables(study: xr.Dataset) -> dict[str, Captioned]:
     return {name: table for name, table in tables.items() if len(table.frame)}
 
 
-def write_tables(study: xr.Dataset, folder: Path) -> list[Path]:
+def write_tables(study: xr.Dataset, folder: Path) -> None:
     tables = build_tables(study)
-    with TABLES.replaced(folder, {name: table.caption for name, table in tables.items()}) as files:
-        for name, table in tables.items():
-            parts = table.frame, markup.columns_of(table.frame), table.headings, table.caption
-            for suffix, text in {
-                "md": markup.markdown(*parts),
-                "tex": markup.latex(*parts),
-                "csv": markup.csv(table.frame),
-            }.items():
-                (folder / f"{name}.{suffix}").write_text(text, "utf-8")
-    return files
+    write_captions(folder, {name: table.caption for name, table in tables.items()})
+    for name, table in tables.items():
+        parts = table.frame, markup.columns_of(table.frame), table.headings, table.caption
+        for suffix, text in {
+            "md": markup.markdown(*parts),
+            "tex": markup.latex(*parts),
+            "csv": markup.csv(table.frame),
+        }.items():
+            (folder / f"{name}.{suffix}").write_text(text, "utf-8")

@@ -8,7 +8,7 @@ from depthbound.analysis.summary import summarise
 from depthbound.data.samples import Samples
 from depthbound.model.tasks import Task
 from depthbound.processes import forked_map
-from depthbound.results.batches import Batch, batches
+from depthbound.results.batches import Batch, affordable_processes, batches
 from depthbound.results.columns import Columns, Part
 from depthbound.results.record import Record
 from depthbound.study.config import BoundsConfig
@@ -49,7 +49,8 @@ def _measure(settings: BoundsConfig, batch: Batch) -> Part:
 
 
 def measure_bounds(
-    records: list[Record], tables: Tables, settings: BoundsConfig, processes: int
+    records: list[Record], tables: Tables, settings: BoundsConfig, cores: int
 ) -> Columns:
+    processes = affordable_processes(records, cores)
     parts = forked_map(partial(_measure, settings), batches(records, tables), processes)
     return Columns.of(len(records), parts)

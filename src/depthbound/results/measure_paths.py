@@ -10,7 +10,7 @@ from depthbound.analysis.paths import covers, embedding, norms
 from depthbound.model.problem import Problem
 from depthbound.processes import forked_map
 from depthbound.results import schema
-from depthbound.results.batches import Batch, batches
+from depthbound.results.batches import Batch, affordable_processes, batches
 from depthbound.results.columns import Columns, Part
 from depthbound.results.penalised import select_among
 from depthbound.results.record import Record
@@ -71,8 +71,9 @@ def _measure(settings: PathsConfig, shared: Peaks, batch: Batch) -> Part:
 
 
 def measure_paths(
-    records: list[Record], tables: Tables, settings: PathsConfig, processes: int
+    records: list[Record], tables: Tables, settings: PathsConfig, cores: int
 ) -> Columns:
+    processes = affordable_processes(records, cores)
     by_data = defaultdict(list)
     for index, record in enumerate(records):
         if not record.failed:

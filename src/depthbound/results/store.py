@@ -34,13 +34,13 @@ class _DamagedError(Exception):
 
 
 def _facts(record: Record) -> dict:
-    facts = {"case": record.case._asdict(), **{name: getattr(record, name) for name in SOLVE}}
+    facts = {"case": record.case.unusual, **{name: getattr(record, name) for name in SOLVE}}
     return facts if record.validation is None else facts | {"validation": len(record.validation)}
 
 
-def _encode(path: Path, records: list[Record]) -> None:
+def write_records(target: Path, records: list[Record]) -> None:
     arrays = (each for r in records for each in (r.parameters, r.validation) if each is not None)
-    with zipfile.ZipFile(path, "w") as file:
+    with replacing(target) as path, zipfile.ZipFile(path, "w") as file:
         file.writestr("records.json", json.dumps(list(map(_facts, records))), zipfile.ZIP_DEFLATED)
         file.writestr("weights.f64", b"".join(each.astype("<f8").tobytes() for each in arrays))
 
@@ -58,8 +58,8 @@ def _unzip(path: Path) -> tuple[list[dict], np.ndarray]:
             raise _DamagedError from error
 
 
-def _decode(path: Path) -> Iterator[Record]:
-    facts, weights = _unzip(path)
+def read_records(path: Path) -> list[Record]:
+    (facts, weights), records = _unzip(path), []
     for entry in facts:
         entry.pop("layers", None)  # a placeholder in format 1
         if unknown := (entry["case"].keys() - _CASE_FIELDS) | (entry.keys() - _RECORD_FIELDS):
@@ -72,7 +72,8 @@ def _decode(path: Path) -> Iterator[Record]:
             weights = weights[len(parameters) :]
         if count := entry.get("validation"):
             entry["validation"], weights = weights[:count], weights[count:]
-        yield Record(case, parameters, status, **entry)
+        records.append(Record(case, parameters, status, **entry))
+    return records
 
 
 def _latest(records: Iterable[Record]) -> dict[Case, Record]:
@@ -115,7 +116,7 @@ class Store:
         self.damaged = []
         for path in files:
             try:
-                yield from _decode(path)
+                yield from read_records(path)
             except _DamagedError:
                 if _ANY_VERSION.fullmatch(path.name):  # else it is somebody else's
                     self.damaged.append(path)
@@ -157,8 +158,7 @@ class Store:
         return [path.rename(aside / path.name) for path in self.damaged]
 
     def _write(self, records: list[Record]) -> None:
-        with replacing(self.folder / f"v{FORMAT_VERSION}-{time.time_ns()}.zip") as path:
-            _encode(path, records)
+        write_records(self.folder / f"v{FORMAT_VERSION}-{time.time_ns()}.zip", records)
 
     def add(self, records: list[Record]) -> None:
         if not records:

@@ -4,7 +4,7 @@ import json
 import platform
 import shutil
 from collections.abc import Iterator
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,11 @@ from depthbound.version import __version__
 
 LIBRARIES = ("numpy", "numba", "casadi", "ray", "snakemake", "xarray", "netcdf4")
 RUN_NUMBERS = 2**21  # of the neighbouring cases that are written at once
+
+
+def _library_versions() -> dict[str, str]:
+    """Windows has neither Ray nor Snakemake."""
+    return {name: version(name) for name in LIBRARIES if any(distributions(name=name))}
 
 
 def _add_coordinate(group: Any, name: str, along: str, values: list) -> None:
@@ -65,7 +70,7 @@ def _write_root(
             "format_version": schema.FORMAT_VERSION,
             "config": config.as_json(),
             **_table_attributes(tables),
-            "versions": json.dumps(versions | {name: version(name) for name in LIBRARIES}),
+            "versions": json.dumps(versions | _library_versions()),
         }
     )
 

@@ -235,10 +235,14 @@ class Case(NamedTuple):
     output_count: int = 0
 
     @property
-    def id(self) -> str:
+    def unusual(self) -> dict[str, Any]:
+        """The fields that differ from the values above."""
         usual = self._field_defaults
-        # The letter keeps spreadsheets from reading an id as a number.
-        return "c" + digest({k: v for k, v in zip(self._fields, self) if v != usual[k]})
+        return {name: value for name, value in zip(self._fields, self) if value != usual[name]}
+
+    @property
+    def id(self) -> str:
+        return "c" + digest(self.unusual)  # the letter keeps a spreadsheet from seeing a number
 
     @property
     def is_learned(self) -> bool:

@@ -15,7 +15,7 @@ from depthbound.report.figures.one_case import case_sketches
 from depthbound.report.figures.scaling import scaling_sketches
 from depthbound.report.figures.style import Sketch
 from depthbound.report.figures.validation import leading_contests, table_sketches
-from depthbound.report.folder import FIGURES
+from depthbound.report.folder import write_captions
 from depthbound.results.contest import Contest, is_validated
 from depthbound.results.query import to_frame
 from depthbound.results.read import config_of
@@ -66,9 +66,8 @@ def sketches(study: xr.Dataset) -> list[Sketch]:
     ]
 
 
-def write_figures(study: xr.Dataset, folder: Path, processes: int) -> list[Path]:
+def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
     chosen = sketches(study)
+    write_captions(folder, {sketch.name: sketch.caption for sketch in chosen})
     fonts.usual_family()  # once, for all processes
-    with FIGURES.replaced(folder, {sketch.name: sketch.caption for sketch in chosen}) as files:
-        list(forked_map(partial(Sketch.save, folder=folder), chosen, processes))
-    return files
+    list(forked_map(partial(Sketch.save, folder=folder), chosen, processes))
