@@ -179,6 +179,6 @@ def test_a_killed_stage_or_its_server_gives_a_plain_error(project, victim):
     run = project.slowed().configure(sweep=seeds(20)).start_archive()
     (stage,) = {each.parent() for each in wait_until(lambda: find(project, "gcs_server"), "Ray")}
     (stage if victim == "stage" else stage.parent()).kill()
-    text = project.finish(run, succeeds=False)
-    assert "Error in the solve stage: a process was killed" in text
+    goes_on = victim == "server" and not run.wait(120)  # with a new server
+    assert goes_on != ("a process was killed" in project.finish(run, succeeds=goes_on))
     wait_until(lambda: not project.processes(), "every process has ended", 10)

@@ -87,6 +87,7 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
     run = project.start_archive(*command)
     project.await_records(more_than=len(project.records()))
     os.killpg(run.pid, signal.SIGKILL)
+    run.wait()
     (job,) = slurm.jobs()
     assert f"Slurm job {job} of an earlier run is still solving" in project.run_archive(
         *command, succeeds=False

@@ -8,7 +8,6 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
@@ -48,7 +47,6 @@ def start(program: str = "snakemake.cli") -> None:
     if _server:
         return
     _context.set_forkserver_preload([program, *LIBRARIES])
-    _context.set_executable(sys.executable)
     environment, others = dict(os.environ), psutil.Process().children()
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # or Ctrl-C breaks its imports
     os.environ.update(SERVER_SETTINGS)

@@ -36,6 +36,7 @@ class Run:
         self._slurm_config = os.environ.get("SLURM_CONF")  # before the plugin can remove it
         spare_the_collector()
         launcher.start()
+        slurm_jobs.shorten_python_path()
         with plain_errors():
             self.settings = self._survey() if workflow.is_main_process else self._join()
         self._receipts = Receipts(self.settings.output)
@@ -70,8 +71,6 @@ class Run:
         if self._workflow.is_main_process:
             with plain_errors():
                 self._workflow.dag.forcerules.update(map(self._workflow.get_rule, self._outdated))
-        elif settings := self._workflow.execution_settings:
-            settings.use_threads = True  # as the profile says, which a job does not get
         return []
 
     def _keep_edits(self, _: Any, rulename: str) -> None:
@@ -83,6 +82,8 @@ class Run:
                     self._receipts.keep_edit(path, [known[path]] if path in known else [])
 
     def threads(self, _: Any) -> int:
+        if settings := self._workflow.execution_settings:  # which exist only by now
+            settings.use_threads = True  # as the profile says, which a job does not get
         if self._workflow.local_exec:
             return machine.cpus(self._workflow.cores)
         return self.settings.needs.threads

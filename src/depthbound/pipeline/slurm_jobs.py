@@ -26,14 +26,16 @@ FAILED = {
 _SHOWN_LINE = re.compile(r"^(\S+ \S+) (?:INFO|WARNING|ERROR) (.*)\n", re.MULTILINE)
 
 
+def shorten_python_path() -> None:
+    if shlex.quote(sys.executable) != sys.executable:  # Snakemake writes it unquoted into commands
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
+
+
 def prepare_environment(config: str | None) -> None:
     """Make this process's environment fit for the jobs that inherit it. `config` is SLURM_CONF."""
     for name in [name for name in os.environ if name.startswith("SCANCEL_")]:
         del os.environ[name]  # a filter, which would spare our jobs
-    folders = [os.environ["PATH"]]
-    if shlex.quote(sys.executable) != sys.executable:  # Snakemake writes it unquoted into a job
-        folder, sys.executable = os.path.split(sys.executable)
-        folders.insert(0, folder)
     if config:  # the plugin removes it in a job, and then calls commands that need it
         os.environ["SLURM_CONF"] = config
         wrappers = Path(".snakemake", f"slurm-{digest(config)}").absolute()
@@ -42,8 +44,7 @@ def prepare_environment(config: str | None) -> None:
                 call = shlex.join([f"SLURM_CONF={config}", command])
                 script.write_text(f'#!/bin/sh\nexec env {call} "$@"\n')
                 script.chmod(0o755)
-        folders.insert(0, str(wrappers))
-    os.environ["PATH"] = os.pathsep.join(folders)
+        os.environ["PATH"] = f"{wrappers}:{os.environ['PATH']}"
 
 
 def record_job(work: Path, job: str) -> None:
