@@ -9,19 +9,18 @@ import numpy as np
 from depthbound.model.architecture import Architecture
 from depthbound.model.losses import DIVERGENCE
 from depthbound.model.problem import Problem
-from depthbound.training.schedule import BATCH
-from depthbound.training.starts import random_net
+from depthbound.training.schedule import BATCH, Schedule
 
 DEPTH, FEATURES, CLASSES, ROWS = 4, 16, 10, 10_000
 STEPS, REPEATS = 300, 5
 
 
 def _ours(shape: Architecture, inputs: np.ndarray, labels: np.ndarray) -> Callable:
-    from depthbound.training.minibatch import descend
+    from depthbound.training.minibatch import descent
 
     targets, random = DIVERGENCE.class_targets(CLASSES)[labels], np.random.default_rng(0)
     problem = Problem(shape, inputs, targets, terminal="cross_entropy")
-    return lambda: descend(problem, random_net(shape, 0.1, random), np.full(STEPS, 1e-3), random)
+    return lambda: next(descent(problem, Schedule(STEPS, 1e-3), random))
 
 
 def _pytorch(shape: Architecture, inputs: np.ndarray, labels: np.ndarray) -> Callable:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from depthbound import limits
 from depthbound.analysis.quantities import Quantity
-from depthbound.results import schema
+from depthbound.results.archive import schema
 from depthbound.study import config
 from depthbound.study.case import AXES
 from depthbound.study.defaults import Dimensions

@@ -14,13 +14,13 @@ import yaml
 
 import depthbound
 from depthbound.cluster.worker import solve_case
-from depthbound.results.measure_bounds import measure_bounds
-from depthbound.results.measure_paths import measure_paths
-from depthbound.results.store import Store
-from depthbound.results.write import write_archive
+from depthbound.results.archive.write import write_archive
+from depthbound.results.measuring.bounds import measure_bounds
+from depthbound.results.measuring.paths import measure_paths
+from depthbound.results.solves.store import Store
 from depthbound.study.config import Config
 from depthbound.study.loading import validated
-from depthbound.study.posing import dimensions, posed
+from depthbound.study.posing import posed, source
 from depthbound.study.resolving import resolve
 from depthbound.study.study import Study
 
@@ -46,7 +46,7 @@ def seeds(count):
 
 
 def case(**axes):
-    return resolve(axes, dimensions(axes.get("dataset", "spiral"), "", {}))
+    return resolve(axes, source(axes.get("dataset", "spiral"), "", {}).dimensions)
 
 
 def problem(**axes):
@@ -72,7 +72,7 @@ def render(archive, folder):
     """Write all that follows from an archive, and return the answer's lines."""
     from depthbound.report.figures.gallery import write_figures
     from depthbound.report.page import write_report
-    from depthbound.report.tables import write_tables
+    from depthbound.report.table_files import write_tables
 
     write_tables(archive, folder / "tables")
     write_figures(archive, folder / "figures", 2)
@@ -200,7 +200,7 @@ class Project:
 
     def weights(self):
         """By case id, from the archive."""
-        from depthbound.results.read import open_group
+        from depthbound.results.archive.read import open_group
 
         with open_group(self.archive(), "trajectories") as group:
             layers = np.concatenate(

@@ -1,3 +1,4 @@
+import os
 import re
 from importlib.util import find_spec
 
@@ -9,6 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 
 from depthbound import DepthboundError, audit
+from depthbound.threads import one_thread
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.normal(size=(1200, 2))
@@ -41,6 +43,38 @@ def test_its_read_out_of_classes_is_as_good_as_logistic_regression():
     )
     assert (found.depth, found.classes.tolist()) == (2, ["a", "m", "z"])
     assert np.mean(found.classes[logits.argmax(axis=1)] == labels[600:]) > peer - 0.02
+
+
+def test_noise_beats_no_constant_and_few_rows_are_said_to_be_few():
+    labels = RANDOM.integers(2, size=1200)
+    with pytest.warns(UserWarning, match="no layer clearly beats a constant"):
+        found = audit(STATES, labels)
+    assert (found.depth, found.beats_constant) == (0, False) and "too few" not in found.verdict
+    assert found.constant_score == pytest.approx(np.bincount(labels).max() / 1200)
+    assert "too few to tell" in repr(audit([states[:15] for states in STATES], PRODUCT[:15]))
+
+
+def test_ids_are_not_taken_for_amounts():
+    with pytest.raises(DepthboundError, match="may be ids"):
+        audit(STATES, RANDOM.integers(30_000, size=1200))
+
+
+def test_a_subjects_rows_stay_together():
+    subject = np.repeat(range(40), 10)
+    states = [RANDOM.normal(size=(40, 60))[subject] + 0.01 * RANDOM.normal(size=(400, 60))]
+    assert audit(states, labels := RANDOM.integers(2, size=40)[subject]).beats_constant
+    with pytest.warns(UserWarning, match="no layer"):
+        assert not audit(states, labels, groups=subject).beats_constant
+
+
+def test_limits_on_threads_may_overlap(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
+    first, second = one_thread(), one_thread()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert os.environ["OMP_NUM_THREADS"] == "1"
+    second.__exit__(None, None, None)
+    assert os.environ["OMP_NUM_THREADS"] == "7" and "MKL_NUM_THREADS" not in os.environ
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_examples_run(page, project, default_study, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     text = page.read_text("utf-8")
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "python" and "import torch" not in code:  # the audit's tests run that
+        if language == "python" and not re.match("import (torch|joblib)", code):  # tested elsewhere
             exec(code, {})
         elif language == "snakemake":
             (project.folder / "mine.smk").write_text(code)

@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from depthbound import DepthboundError, DepthClassifier, DepthRegressor, to_frame
-from depthbound.data.datasets import Dataset
-from depthbound.report.tables import build_tables
+from depthbound.data.datasets import Dataset, Preparation
+from depthbound.report.table_files import build_tables
 from depthbound.study.config import TableConfig
 
 
@@ -40,7 +40,9 @@ def trees(rows=300):
     ids=str,
 )
 def test_scikit_learns_checks(kind, options):
-    check_estimator(kind(**options))
+    reason = "a weight changes how often a row is drawn, and its copies would share a fold"
+    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
+    check_estimator(kind(**options), expected_failed_checks=expected)
 
 
 def test_a_pipeline_in_a_grid_search_survives_a_pickle():
@@ -64,7 +66,7 @@ def test_the_workflow_and_an_estimator_agree_on_the_same_rows_and_seed(kind, tmp
         {"dataset": "t", "seed": 3, "depth": [0, 1, 2]},
     )
     archive = archive_of(tmp_path, sweep=sweep, tables={"t": table})
-    rows = Dataset.of(TableConfig(**table).read(), True, 0.2).training_rows
+    rows = Dataset.of(TableConfig(**table).read(), True, Preparation()).training_rows
     model = kind([2, 0, 1], random_state=3, n_jobs=2).fit(
         frame.iloc[rows], np.asarray(labels)[rows]
     )
@@ -85,7 +87,7 @@ def test_frames_and_arrays_with_text_and_missing_values():
     assert (clay, sand) == pytest.approx((1, -1), abs=0.2)
     assert sand < unseen < clay
     assert (model.left_out_, list(model.predictor_.facts.categories)) == (
-        {"seen": "dates or times"},
+        {"seen": "constant"},
         ["soil", "wet", "plot"],
     )
     with pytest.raises(ValueError, match="same order"):

@@ -10,7 +10,7 @@ from harness import ROOT, archive_of
 import depthbound
 from depthbound import DepthboundError, export
 from depthbound.cli import explore
-from depthbound.data.dialect import Dialect
+from depthbound.data.reading.dialect import Dialect
 from depthbound.model.activations import ACTIVATIONS
 
 RANDOM = np.random.default_rng(0)

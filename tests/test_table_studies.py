@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,14 @@ from harness import archive_of, render, study
 from sklearn import datasets
 
 from depthbound import cube, select, to_frame
-from depthbound.analysis.choice import choose
+from depthbound.analysis.choice import Choice
+from depthbound.analysis.scores import Scoring
 from depthbound.cluster.worker import solve_case
-from depthbound.report.table_answer import paragraphs
-from depthbound.report.tables import build_tables
-from depthbound.results.store import Store
-from depthbound.study.posing import fold_rows, fold_samples
-from depthbound.study.training import validate_case
+from depthbound.report.table_files import build_tables
+from depthbound.report.table_words import paragraphs
+from depthbound.results.solves.store import Store
+from depthbound.study.posing import fold_rows
+from depthbound.study.training import TableTraining
 
 RANDOM = np.random.default_rng(0)
 POINTS = pd.DataFrame(RANDOM.normal(size=(400, 3)), columns=list("abc"))
@@ -48,7 +50,7 @@ def answer(settings, tmp_path):
     ("labels", "depths", "depth", "words"),
     [
         (POINTS["a"] + 0.5 * NOISE > 0, [0, 1, 2], 0, "a linear model is enough"),
-        (POINTS["a"] + 0.5 * NOISE, [0, 1, 2], 0, "Always predicting the mean scores -?0.00"),
+        (POINTS["a"] + 0.5 * NOISE, [0, 1, 2], 0, "Always predicting the mean scores 0.000"),
         (PRODUCT > 0, [0, 1, 2], 1, "1 layer is enough.* gain at most"),
         (PRODUCT, [0, 1], 1, "still improving at the deepest net tried, 1 layer"),
         (PRODUCT > 0, [2], 2, "only 2 layers were tried"),
@@ -62,7 +64,8 @@ def test_it_always_answers(answer, labels, depths, depth, words):
     assert re.search(words, text), text
     assert (row["depth_chosen"], row["chosen_case"]) == (depth, chosen["case"])
     assert ("and a linear model" in text) == (depth > 0 and 0 in depths)
-    assert ("gain nothing" in text) == (row["deeper_gain"] == 0)
+    assert "nothing" not in text and "-0.000" not in text
+    assert to_frame(select(archive, selected=1))["case"].tolist() == [chosen["case"]]
     for amount, points in re.findall(r"gain at most (\d+\.\d+)( points)?", text):
         assert 0 <= float(amount) / (100 if points else 1) - row["deeper_gain"] < 0.001
     for kind in ("validation", "test"):
@@ -71,14 +74,16 @@ def test_it_always_answers(answer, labels, depths, depth, words):
 
 
 def test_seeds_give_a_mean_and_a_range_and_widths_a_cheapest_net(answer, tmp_path):
-    table, text, archive = answer(POINTS, PRODUCT > 0, seed=[0, 1], width=[1, 24, 32], effort=0.5)
+    table, text, archive = answer(
+        POINTS, PRODUCT > 0, seed=[0, 1], width=[1, 24, 32], effort=0.5, bins=0
+    )
     scores = to_frame(select(archive, width=32, depth=1))["validation_score"]
     row = table.set_index("width").loc[32]
     assert scores.nunique() == row["seeds"] == 2
     assert row[["validation_min", "validation_score", "validation_max"]].tolist() == pytest.approx(
         scores.agg(["min", "mean", "max"])
     )
-    assert "means over 2 seeds" in text
+    assert "Over 2 seeds the score runs from" in text
     assert "as good as the best has 1 layer with width 24, hidden 48" in text
     assert cube(archive, "depth", "width", "seed")["validation_score"].shape == (3, 3, 2)
 
@@ -91,7 +96,7 @@ def test_a_table_with_both_heads_beside_the_spirals_gets_a_whole_report(settings
     both["sweep"] = [both["sweep"], {"samples": 10, "depth": 3}]
     archive = archive_of(tmp_path, **both, paths={"draws": 2})
     lines = render(archive, tmp_path)
-    assert [line.split()[0] for line in lines] == ["t:", "spiral", "t"]
+    assert [line.split()[0] for line in lines] == ["t:", "t", "spiral"]
     assert "Left out: note (constant)." in (tmp_path / "report.html").read_text()
     assert pd.read_csv(tmp_path / "tables/recall.csv")["class"].tolist() == ["x", "y", "z"]
     assert "not reached" not in (tmp_path / "tables/depth_answer.md").read_text().splitlines()[4]
@@ -101,8 +106,11 @@ def test_a_table_with_both_heads_beside_the_spirals_gets_a_whole_report(settings
 
 def chosen_depth(planned):
     dataset, cases = planned.tables["t", "learned"], list(planned.cases.values())
-    runs = [validate_case(case, dataset) for case in cases]
-    return cases[choose([np.array([run.errors for run in runs])])].depth
+    runs = [
+        [each.rows.calibrated(each.stop.said)]
+        for each in map(TableTraining, cases, repeat(dataset))
+    ]
+    return cases[Choice(runs, Scoring.of(None, dataset.table.has_classes)).chosen].depth
 
 
 @pytest.mark.slow
@@ -143,7 +151,7 @@ def test_names_and_the_order_of_columns_change_nothing_and_units_little(settings
     )
     assert np.array_equal(usual.parameters, respelt.parameters)
     assert np.array_equal(usual.validation, respelt.validation)
-    assert (usual.validation != other_units.validation).sum() <= 1
+    assert (usual.validation.argmax(1) != other_units.validation.argmax(1)).sum() <= 1
 
 
 @pytest.mark.parametrize("labels", [PRODUCT > 0, PRODUCT], ids=["classes", "real values"])
@@ -173,8 +181,8 @@ def test_folds_part_the_training_rows_and_are_scaled_by_their_own(settings, tmp_
     folds = fold_rows(case, dataset)
     assert sorted(np.concatenate([held for _, held in folds])) == dataset.training_rows.tolist()
     assert not any(set(own) & set(held) for own, held in folds)
-    for training, _ in fold_samples(case, dataset):
-        np.testing.assert_allclose(training.inputs.mean(axis=0), 0, atol=1e-12)
+    for training, _ in TableTraining(case, dataset).folds():
+        np.testing.assert_allclose(training.problem.inputs.mean(axis=0), 0, atol=1e-12)
 
     Store(tmp_path).add(records := 2 * solved(planned))
     assert np.array_equal(Store(tmp_path).read()[case.id].validation, records[0].validation)

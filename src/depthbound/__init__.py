@@ -6,36 +6,51 @@ from typing import TYPE_CHECKING, Any
 from depthbound.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from depthbound.analysis.scores import Score
+    from depthbound.api.any_model import DepthChoice, choose_depth
     from depthbound.api.estimators import DepthClassifier, DepthRegressor
     from depthbound.api.exporting import export
     from depthbound.api.fit import Fit, depth_bounds, train
     from depthbound.api.probes import Audit, audit
+    from depthbound.api.trajectories import trajectory_bounds
     from depthbound.cli.project import SNAKEFILE
     from depthbound.errors import DepthboundError
-    from depthbound.results.archived import trajectory
-    from depthbound.results.query import cube, select, to_frame
-    from depthbound.results.read import open_archive
+    from depthbound.model.activations import Activation
+    from depthbound.model.losses import Loss
+    from depthbound.results.archive.archived import trajectory
+    from depthbound.results.archive.query import cube, select, to_frame
+    from depthbound.results.archive.read import open_archive
 
 _MODULES = {
-    "results.query": ("cube", "select", "to_frame"),
-    "results.read": ("open_archive",),
-    "results.archived": ("trajectory",),
+    "results.archive.query": ("cube", "select", "to_frame"),
+    "results.archive.read": ("open_archive",),
+    "results.archive.archived": ("trajectory",),
     "cli.project": ("SNAKEFILE",),
     "errors": ("DepthboundError",),
     "api.estimators": ("DepthClassifier", "DepthRegressor"),
     "api.exporting": ("export",),
     "api.probes": ("Audit", "audit"),
+    "api.any_model": ("DepthChoice", "choose_depth"),
+    "api.trajectories": ("trajectory_bounds",),
+    "analysis.scores": ("Score",),
+    "model.activations": ("Activation",),
+    "model.losses": ("Loss",),
     "api.fit": ("Fit", "depth_bounds", "train"),
 }
 
 __all__ = [
     "SNAKEFILE",
+    "Activation",
     "Audit",
+    "DepthChoice",
     "DepthClassifier",
     "DepthRegressor",
     "DepthboundError",
     "Fit",
+    "Loss",
+    "Score",
     "audit",
+    "choose_depth",
     "cube",
     "depth_bounds",
     "export",
@@ -44,6 +59,7 @@ __all__ = [
     "to_frame",
     "train",
     "trajectory",
+    "trajectory_bounds",
 ]
 
 

@@ -1,57 +1,134 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, special, stats
 from sklearn import metrics
 
-from depthbound.analysis.choice import Gaps, Predictions, choose, largest_gain
+from depthbound import DepthboundError
+from depthbound.analysis.choice import Choice
+from depthbound.analysis.predictions import Predictions
+from depthbound.analysis.scores import SCORES, Scoring
+from depthbound.analysis.uncertainty import Loss, interval, largest_gain
+
+ACCURACY = SCORES["accuracy"]
 
 
-def wrong_at(*rows):
-    return np.array([np.isin(np.arange(1000), each) for each in rows], float)
+def wrong_at(rows, count=1000, **options):
+    labels = np.arange(count) // 7 % 2
+    return Predictions.constant(labels, 2, **options).saying(labels ^ np.isin(range(count), rows))
 
 
-def test_scores_intervals_and_recalls_match_the_libraries():
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_scores_of_classes_match_scikit_learns(classes):
     random = np.random.default_rng(0)
-    labels, predicted = random.integers(3, size=(2, 50))
-    found, right = Predictions(predicted, labels, True), int((labels == predicted).sum())
-    assert found.interval == pytest.approx(
-        stats.binomtest(right, 50).proportion_ci(method="wilson"), 1e-3
+    labels, weights = random.integers(classes, size=80), random.random(80)
+    shares = special.softmax(random.integers(3, size=(80, classes)), axis=1)  # with ties
+    run = Predictions.constant(labels, classes, weights).saying(shares)
+    ranked = shares if classes > 2 else shares[:, 1]
+    assert {name: SCORES[name].of(run) for name in list(SCORES)[:4]} == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(labels, run.predicted, sample_weight=weights),
+            "balanced_accuracy": metrics.balanced_accuracy_score(
+                labels, run.predicted, sample_weight=weights
+            ),
+            "auc": metrics.roc_auc_score(labels, ranked, sample_weight=weights, multi_class="ovr"),
+            "log_loss": metrics.log_loss(labels, shares, sample_weight=weights),
+        }
     )
-    np.testing.assert_allclose(
-        found.recalls(4), [*metrics.recall_score(labels, predicted, average=None), np.nan]
+
+
+def test_the_scores_of_values_match_scikit_learns():
+    labels, predicted, weights = np.random.default_rng(0).random((3, 50))
+    run = Predictions.constant(labels, 0, weights).saying(predicted)
+    for name, peer in {
+        "r2": metrics.r2_score,
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
+    }.items():
+        assert SCORES[name].of(run) == pytest.approx(peer(labels, predicted, sample_weight=weights))
+
+
+def test_a_score_must_fit_the_labels():
+    assert Scoring.of("roc_auc", True).shown == Scoring.of("AUC", True).decisive == SCORES["auc"]
+    with pytest.raises(DepthboundError, match=r"'auc' is no score for real values.*r2, rmse, mae"):
+        Scoring.of("auc", False)
+
+
+@pytest.mark.parametrize("factor", [0.1, 1, 30])
+def test_the_temperature_has_the_least_log_loss(factor):
+    random = np.random.default_rng(0)
+    logits = 2 * random.normal(size=(3000, 3))
+    rows = Predictions.constant((logits + random.gumbel(size=(3000, 3))).argmax(axis=1), 3)
+    best = optimize.minimize_scalar(
+        lambda t: metrics.log_loss(rows.labels, special.softmax(logits / t, axis=1)),
+        bounds=(0.5, 2),
     )
-    real = Predictions(predicted + 0.0, labels + 0.0, False)
-    assert real.score == pytest.approx(metrics.r2_score(labels, predicted))
+    assert rows.temperature(factor * logits) == pytest.approx(factor * best.x, rel=0.01)
 
 
-def test_the_interval_of_r_squared_covers_the_truth_nineteen_times_in_twenty():
-    signal, noise = np.random.default_rng(0).normal(size=(2, 1000, 500))
-    low, high = np.transpose([Predictions(s, s + n, False).interval for s, n in zip(signal, noise)])
-    assert np.mean((low < 0.5) & (high > 0.5)) == pytest.approx(0.95, abs=0.02)
-
-
-def test_gaps_are_those_of_a_paired_test_and_seeds_do_not_shrink_them():
+def test_on_few_rows_the_jackknife_is_the_paired_t_test_and_the_interval_near_wilsons():
     errors = np.random.default_rng(0).random((2, 40))
-    once, thrice = Gaps.below(0, [errors]), Gaps.below(0, 3 * [errors])
-    assert once.size[1] / once.error[1] == pytest.approx(stats.ttest_rel(*errors[::-1]).statistic)
-    np.testing.assert_allclose(once, thrice)
+    first, second = (
+        Loss.of(SCORES["mae"], Predictions.constant(np.zeros(40), 0).saying(e)) for e in errors
+    )
+    gap = first.minus(second)
+    assert gap.value / gap.error == pytest.approx(stats.ttest_rel(*errors).statistic)
+    for wrong in (0, 10):
+        wilson = stats.binomtest(50 - wrong, 50).proportion_ci(method="wilson")
+        assert interval(ACCURACY, wrong_at(range(wrong), 50)) == pytest.approx(wilson, abs=0.006)
+
+
+def drawn(name, random, rows, copies):
+    """Independent rows, or several alike for each subject. The second candidate is the better."""
+    signal, noise, extra = np.repeat(random.normal(size=(3, rows)), copies, axis=1)
+    units, guesses = np.repeat(range(rows), copies), (signal + 0.5 * extra, signal)
+    if SCORES[name].needs == "values":
+        return [Predictions.constant(signal + noise, 0, units=units).saying(g) for g in guesses]
+    constant = Predictions.constant(signal + noise > 1, 2, units=units)
+    return [constant.saying(special.softmax(np.c_[0 * g, 2 * (g - 1)], axis=1)) for g in guesses]
+
+
+@pytest.mark.parametrize(("rows", "copies"), [(200, 1), (30, 5)])
+@pytest.mark.parametrize(
+    "name",
+    [n if n in ("accuracy", "r2") else pytest.param(n, marks=pytest.mark.slow) for n in SCORES],
+)
+def test_intervals_and_limits_on_the_gain_hold(name, rows, copies):
+    random, score, covered, passed = np.random.default_rng(0), SCORES[name], [], []
+    worse, better = (score.of(run) for run in drawn(name, random, 400_000, 1))
+    for _ in range(200):
+        own, rival = drawn(name, random, rows, copies)
+        low, high = interval(score, own)
+        covered.append(not (worse < low or worse > high))
+        passed.append(abs(better - worse) > largest_gain(score, own, [rival]))
+    assert np.mean(covered) >= 0.9 and np.mean(passed) <= 0.08
+
+
+def test_where_no_row_differs_the_limit_is_about_the_rule_of_three():
+    run = wrong_at(range(12), 120)
+    assert largest_gain(ACCURACY, run, [run]) == pytest.approx(3 / 120, rel=0.5)
 
 
 @pytest.mark.parametrize(
-    ("errors", "chosen"),
+    ("runs", "chosen"),
     [
-        (wrong_at(range(110), range(100), range(99)), 1),  # ten rows, all lost by the first
-        (wrong_at(range(110), range(500, 600)), 0),  # ten rows among 210 that differ
-        (wrong_at(range(3), []), 0),  # too few to tell
-        (np.tile(wrong_at(range(1), []), 100), 0),  # certain, but a tenth of a point
+        ([wrong_at(range(110)), wrong_at(range(100)), wrong_at(range(99))], 1),  # ten rows lost
+        (
+            [wrong_at(range(110), 600), wrong_at(range(300, 500, 2), 600)],
+            0,
+        ),  # among 210 that differ
+        ([wrong_at(range(3)), wrong_at([])], 0),  # too few to tell
+        ([wrong_at(range(100), 100_000), wrong_at([], 100_000)], 0),  # a tenth of a point
     ],
 )
-def test_the_first_that_is_not_clearly_worse_is_chosen(errors, chosen):
-    assert choose([errors]) == chosen
+def test_the_first_that_is_not_clearly_worse_is_chosen_and_seeds_do_not_sharpen_that(runs, chosen):
+    once, thrice = (
+        Choice([n * [run] for run in runs], Scoring.of("accuracy", True)) for n in (1, 3)
+    )
+    assert once.chosen == thrice.chosen == chosen
+    np.testing.assert_allclose(once.gaps, thrice.gaps, atol=1e-12)
 
 
-def test_the_largest_gain_is_an_upper_limit():
-    errors = wrong_at(range(110), range(500, 600), range(400))
-    limit = 0.01 + 1.64 * stats.sem(errors[0] - errors[1])
-    assert largest_gain(0, np.array([False, True, True]), [errors]) == pytest.approx(limit)
-    assert largest_gain(0, np.array([False, False, True]), [errors]) == 0
+def test_a_gain_that_one_folds_net_makes_is_noise_of_training():
+    for folds, chosen in ((np.arange(1000) // 200, 0), (np.arange(1000) % 5, 1)):
+        runs = [[wrong_at(rows, folds=folds)] for rows in (range(100), [])]
+        assert Choice(runs, Scoring.of("accuracy", True)).chosen == chosen

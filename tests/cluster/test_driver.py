@@ -9,11 +9,12 @@ import json, sys, time
 from pathlib import Path
 from threading import Event
 from depthbound.study.case import Case
+from depthbound.study.study import Design
 from depthbound.cluster import connection, slurm
-from depthbound.results.record import Record
-from depthbound.results.store import Store
+from depthbound.results.solves.record import Record
+from depthbound.results.solves.store import Store
 
-def note_the_time(cases, tables):
+def note_the_time(cases, *_):
     start = time.time()
     time.sleep(0.5)
     return [Record.failure(cases[0], json.dumps([start, time.time()]))]
@@ -23,7 +24,7 @@ cases = [Case(samples=10**6, depth=depth) for depth in (10, 11, 12, 100)]
 node = slurm.Node("", 3, int(2.5 * 2**30))
 with connection.private_cluster([node], "", Event()):
     from depthbound.cluster.driver import Sweep
-    Sweep(cases, {}, store, note_the_time).run(Event())
+    Sweep(cases, Design({}, {}, []), store, note_the_time).run(Event())
 print(json.dumps({record.case.depth: record.message for record in store.read().values()}))
 """
 

@@ -6,7 +6,11 @@ from hypothesis import strategies as st
 
 from depthbound.data.splits import subsample
 from depthbound.study.case import Case
-from depthbound.study.posing import data_id, held_out_samples, training_samples
+from depthbound.study.posing import data_id, source_of, training_samples
+
+
+def held_out_samples(case, tables):
+    return source_of(case, tables).test(case)
 
 
 @pytest.mark.parametrize(("samples", "mean"), [(100, 2.245), (250, 2.264), (500, 2.271)])

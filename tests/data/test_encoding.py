@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from harness import ROOT, study, write_sklearn_table
 
-from depthbound.data.datasets import Dataset
+from depthbound.data.datasets import Dataset, Preparation
 from depthbound.data.encoding import MOST_CATEGORIES, fit_encoding
 from depthbound.data.facts import Facts
 from depthbound.data.samples import is_constant
-from depthbound.results.store import Store
+from depthbound.data.tables import Table
+from depthbound.results.solves.store import Store
 from depthbound.study.config import TableConfig
 
 nan = np.nan
@@ -21,14 +22,16 @@ def prepare(tmp_path):
     def from_columns(is_learned=True, test_share=0.2, **columns):
         pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
         table = TableConfig(path=tmp_path / "t.csv", label="kind").read()
-        return Dataset.of(table, is_learned, test_share)
+        return Dataset.of(table, is_learned, Preparation(test_share))
 
     return from_columns
 
 
 def test_missing_values_and_categories_by_hand():
     training = np.array([[1, 5], [3, 2], [nan, 5], [8, nan]])
-    encoding = fit_encoding(training, np.array([False, True]), np.arange(2))
+    encoding = fit_encoding(
+        Table(["a", "b"], training, None, None, categories={"b": {}}), training, np.arange(2)
+    )
     inputs = encoding.apply(np.array([[nan, 2], [3, -1], [3, 7], [3, nan]]))
     # The median, its flag, and the categories 5, 2 and "missing" in the order of their first rows
     assert (inputs * encoding.scale + encoding.mean).tolist() == [
@@ -41,7 +44,9 @@ def test_missing_values_and_categories_by_hand():
 
 def test_only_the_commonest_categories_get_an_input():
     codes = np.r_[np.arange(300), np.arange(200, 300)].astype(float)[:, None]
-    encoding = fit_encoding(codes, np.array([True]), np.arange(1))
+    encoding = fit_encoding(
+        Table(["a"], codes, None, None, categories={"a": {}}), codes, np.arange(1)
+    )
     assert encoding.category.tolist() == list(range(300 - MOST_CATEGORIES, 300))
 
 
@@ -74,7 +79,9 @@ def test_outliers_are_tamed_but_a_linear_truth_stays_linear_for_real_values(prep
 
 def test_the_split_is_stratified_and_the_scaling_sees_only_training_rows(tmp_path):
     write_sklearn_table(tmp_path / "iris.csv", "iris")
-    dataset = Dataset.of(TableConfig(path=tmp_path / "iris.csv", label="kind").read(), False, 0.2)
+    dataset = Dataset.of(
+        TableConfig(path=tmp_path / "iris.csv", label="kind").read(), False, Preparation()
+    )
     inputs = dataset.samples(dataset.training_rows).inputs
     assert np.bincount(dataset.labels[dataset.is_test]).tolist() == [10, 10, 10]
     np.testing.assert_allclose([inputs.mean(axis=0), inputs.std(axis=0) - 1], 0, atol=1e-12)

@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from depthbound import DepthboundError, limits
-from depthbound.data.compression import contents_of
+from depthbound.data.reading.compression import contents_of
+from depthbound.data.reading.screening import Kind
 from depthbound.study.config import TableConfig
 
 CLEAN = "leaf size,mass,kind\n1.5,20,oak\n2.25,-3,élm\n0.5,7,oak\n4,1e2,élm\n"
@@ -81,7 +82,7 @@ def test_every_format_gives_the_same_table(read, tmp_path, suffix):
     table, plain = TableConfig(path=path, label="kind").read(), read(frame)
     np.testing.assert_array_equal(table.values, plain.values)
     assert table.categories == {"soil": {"clay": 0, "sand": 1}, "wet": {"True": 0, "False": 1}}
-    assert table.left_out == {"seen": "dates or times"}
+    assert table.values[0, -1] == 20_454 and table.time == "seen"
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(DepthboundError, match="cannot read"):
         TableConfig(path=path, label="kind").read()
@@ -186,7 +187,7 @@ def test_other_formats_and_sizes_are_refused_by_name(read, monkeypatch):
         (range(9000, 0, -300), "a row number"),
         (np.random.default_rng(0).permutation(30), "a row number"),
         ([f"tree-{i}" for i in range(30)], "different text in most rows"),
-        ([f"{i % 9 + 1}.03.2026" for i in range(30)], "dates or times"),
+        ([f"{i % 9 + 1}.03.2026" for i in range(30)], Kind.UNREAD_DATES),
         ([""] * 30, "empty"),
     ],
 )
@@ -282,7 +283,7 @@ def test_a_random_file_gives_its_own_rows_back_or_is_refused(read):
         return outcomes.append(True)
 
     check()
-    assert np.mean(outcomes) > 0.5
+    assert np.mean(outcomes) > 0.8
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip", "tar", "tar.gz", "zst"])

@@ -114,13 +114,13 @@ def test_a_case_that_keeps_failing_is_recorded_and_tried_again(project, tmp_path
 
 def test_a_damaged_store_file_is_set_aside_and_a_newer_one_refused(project):
     project.configure(sweep={"samples": 10, "depth": [2, 3]}).run_archive()
-    before, damaged = project.weights(), next((project.output / "store").glob("v2-*"))
+    before, damaged = project.weights(), next((project.output / "store").glob("v3-*"))
     damaged.write_bytes(damaged.read_bytes()[:-40])
     assert f"set aside as out/store/damaged/{damaged.name}" in project.run_archive()
     assert same_weights(project.weights(), before)
 
-    (project.output / f"store/v3-{10**18}.zip").touch()
-    assert "store format version 3" in project.run_archive(succeeds=False)
+    (project.output / f"store/v4-{10**18}.zip").touch()
+    assert "store format version 4" in project.run_archive(succeeds=False)
     assert (project.output / "archive.nc").exists()
 
 
@@ -144,10 +144,10 @@ def test_a_full_disk_gives_a_clear_error_and_harms_nothing(project, require):
         disk = type(project.output)(f"/proc/{holder.pid}/root{project.output}")
         sweep = seeds(500)
         run = project.slowed().configure(sweep=sweep).start_archive()
-        wait_until(lambda: list(disk.glob("store/v2-*")), "results are stored")
+        wait_until(lambda: list(disk.glob("store/v3-*")), "results are stored")
         with suppress(OSError):
             (disk / "filler").write_bytes(bytes(2**22))
-        stored = {path: path.read_bytes() for path in disk.glob("store/v2-*")}
+        stored = {path: path.read_bytes() for path in disk.glob("store/v3-*")}
         assert re.search(
             "cannot write out/store/.*No space left", project.finish(run, succeeds=False)
         )

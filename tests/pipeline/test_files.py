@@ -25,8 +25,8 @@ from depthbound.cluster.worker import solve_case
 from depthbound.pipeline import workfiles
 from depthbound.pipeline.obstacles import refuse_obstacles
 from depthbound.report.folder import RESULTS
-from depthbound.results.record import Record
-from depthbound.results.store import read_records, write_records
+from depthbound.results.solves.record import Record
+from depthbound.results.solves.store import read_records, write_records
 from depthbound.study.case import Case
 
 SWEEP = {"samples": 10, "depth": [2, 3]}
@@ -182,7 +182,7 @@ def test_a_change_of_our_code_remakes_what_follows_from_the_store(finished, tmp_
         (tmp_path / "pulled" / name).symlink_to(ROOT / name)
     finished.environment["PYTHONPATH"] = str(tmp_path / "pulled/src")
     assert "Nothing to be done" in finished.call("run")
-    with (tmp_path / "pulled/src/depthbound/results/schema.py").open("a") as file:
+    with (tmp_path / "pulled/src/depthbound/results/archive/schema.py").open("a") as file:
         file.write("TITLE = 'changed'")
     assert "0 of 2 cases to solve" in finished.call("run")
     assert finished.archive().attrs["title"] == "changed"
@@ -255,7 +255,7 @@ def test_work_files_return_what_was_saved(tmp_path):
     }
     made = study(sweep=sweep, tables={"t": {"path": tmp_path / "t.csv", "label": "kind"}})
     cases, file = list(made.cases.values()), tmp_path / "file.npz"
-    workfiles.save_tables(file, made.tables)
+    workfiles.save_tables(file, made.tables, "")
     tables = workfiles.load_tables(file)
     records = [Record.failure(cases[0], "é"), *(solve_case(case, tables) for case in cases[1:])]
     assert np.array_equal(records[-1].validation, solve_case(cases[-1], made.tables).validation)

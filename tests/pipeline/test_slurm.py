@@ -123,7 +123,9 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
         "petals": {"path": "iris.csv", "label": "petal width (cm)"},
     }
     sweep = [seeds(60), {"dataset": list(tables), "depth": [0, 1, 2]}]
-    there, here = (new_project(name).configure(sweep=sweep, tables=tables) for name in "ab")
+    sweep.append({"dataset": "shells", "samples": 12, "depth": 2, "terminal": "in_a_row"})
+    settings = {"sweep": sweep, "tables": tables, "plugins": str(ROOT / "config/examples/parts.py")}
+    there, here = (new_project(name).configure(**settings) for name in "ab")
     for project in (there, here):
         write_sklearn_table(project.folder / "iris.csv", "iris")
         (project.folder / "mine.smk").write_text(rule[1])
@@ -138,7 +140,7 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
 
     here.call("run", "--snakefile", "mine.smk")
     left, right = (each.archive().drop_vars(["cpu_seconds", "node"]) for each in (there, here))
-    assert left.equals(right) and set(left["dataset"].values) == {"spiral", *tables}
+    assert left.equals(right) and set(left["dataset"].values) == {"spiral", "shells", *tables}
     assert same_weights(there.weights(), here.weights())
     best = [pd.read_csv(each.output / "best_nets.csv")["objective"] for each in (there, here)]
     assert len(best[0]) == 3 and best[0].equals(best[1])

@@ -258,6 +258,11 @@ sys.meta_path.insert(0, Finder())
     project.run_archive()
     assert project.archive()["status"].values.tolist() == ["converged"] * 2
 
+    shutil.copy(ROOT / "config/examples/parts.py", project.folder)  # the workers run elsewhere
+    own = {"dataset": "shells", "samples": 9, "activation": "softsign", "solver": "ipopt"}
+    project.configure(sweep=own, plugins="parts.py", ray={"address": address}).run_archive()
+    assert project.archive()["status"].item() == "converged"
+
     project.configure(sweep={"samples": 12}, ray={"address": "127.0.0.1:1"})
     assert "nothing answers at 127.0.0.1:1" in project.run_archive(succeeds=False)
     with socket.create_server(("127.0.0.1", 0)) as far_head:
@@ -285,3 +290,24 @@ def test_the_users_own_profiles_add_to_ours(project):
     expected = {"nodes": "4", "tasks": "4", "cpus_per_task": "2", "slurm_partition": "mine"}
     assert asked["solve"].items() >= (expected | {"runtime": "60"}).items()
     assert int(asked["solve"]["mem_mb"]) > 3000 and int(asked["paths"]["mem_mb"]) >= 3000
+
+
+@pytest.mark.slow
+def test_the_docs_two_lines_choose_a_depth_on_a_ray_cluster(project, start_cluster):
+    lines = re.search(
+        r"```python\n(import joblib.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+    )[1]
+    script = f"""
+import depthbound, os
+from sklearn import datasets, tree
+inputs, labels = datasets.load_iris(return_X_y=True)
+def make_model(depth):
+    model = tree.DecisionTreeClassifier(max_depth=depth)
+    open(f"{project.folder}/made-by-{{os.getpid()}}", "w").close()
+    return model
+{lines}
+print("depth", found.depth)
+"""
+    project.environment["RAY_ADDRESS"], project.program = start_cluster(), [BIN / "python", "-c"]
+    assert re.search("depth [23]", project.call(script))
+    assert len(list(project.folder.glob("made-by-*"))) > 1

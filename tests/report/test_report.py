@@ -11,11 +11,11 @@ from depthbound import to_frame
 from depthbound.cli import explore
 from depthbound.cluster.worker import solve_case
 from depthbound.report import markup
-from depthbound.report.answer import depth_answer, sentences
+from depthbound.report.answer import depth_answer, risk_verdict, sentences
 from depthbound.report.figures.gallery import sketches
 from depthbound.report.figures.series import quartiles
-from depthbound.report.tables import build_tables
-from depthbound.results.record import Record
+from depthbound.report.table_files import build_tables
+from depthbound.results.solves.record import Record
 
 
 def test_names_stay_text_in_tables_and_file_names(hostile):
@@ -92,7 +92,7 @@ def test_the_pooled_answer_holds_for_every_seed_that_it_counts(hostile):
     assert answer[["seeds", "depth_witness", "witness_seeds"]].values.tolist() == [[3, 4, 2]]
     assert answer["witness_case"].item() == frame["case"].iloc[4]
     assert answer["bound_transfer"].isna().all()
-    assert sentences(answer, [], 1) == [
+    assert sentences(answer, risk_verdict) == [
         "spiral with noise 0.2 (20 samples) needs at least 2 layers on the hardest of 3 seeds, and "
         "4 layers suffice on 2 of 3 seeds."
     ]

@@ -10,9 +10,9 @@ from harness import NO_FIGURES, archive_of
 
 import depthbound
 from depthbound import DepthboundError, cube, paths, select, to_frame, trajectory
-from depthbound.results import netcdf, schema
-from depthbound.results.archived import ArchivedCase
-from depthbound.results.read import config_of
+from depthbound.results.archive import netcdf, schema
+from depthbound.results.archive.archived import ArchivedCase
+from depthbound.results.archive.read import config_of
 
 SWEEP = [
     {"samples": [10, 24], "depth": [1, 3, 4], "noise": [0, 0.1 + 0.2]},
@@ -58,7 +58,7 @@ def test_the_archived_objective_is_the_formula_on_the_archived_weights(study):
 
 def test_plain_netcdf_reads_it_and_every_variable_has_a_long_name(study):
     with netCDF4.Dataset(study.encoding["source"]) as file:
-        assert file.format_version == 2
+        assert file.format_version == 3
         assert all(
             v.long_name for group in (file, *file.groups.values()) for v in group.variables.values()
         )
@@ -173,11 +173,11 @@ def test_a_rebuild_disturbs_no_open_reader(tmp_path):
 def test_newer_foreign_and_missing_files_are_refused(study, tmp_path):
     newer = shutil.copy(study.encoding["source"], tmp_path / "newer.nc")
     with netCDF4.Dataset(newer, "a") as file:
-        file.format_version = 3
+        file.format_version = 4
     xr.Dataset({"a": 1}).to_netcdf(tmp_path / "other.nc")
     (tmp_path / "text.nc").write_text("no")
     causes = {
-        "newer": "newer.nc has archive format version 3",
+        "newer": "newer.nc has archive format version 4",
         "other": "not a depthbound",
         "text": "cannot open",
         "none": "No such file",

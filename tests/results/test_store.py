@@ -7,9 +7,9 @@ import pytest
 from harness import study
 
 from depthbound import DepthboundError
-from depthbound.results import store
-from depthbound.results.record import Record
-from depthbound.results.store import Store
+from depthbound.results.solves import store
+from depthbound.results.solves.record import Record
+from depthbound.results.solves.store import Store
 from depthbound.study.case import Case
 from depthbound.training.solution import Status
 
@@ -78,8 +78,8 @@ def test_a_full_disk_is_named_and_harms_nothing(tmp_path, monkeypatch):
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     Store(tmp_path).add([record(0)])
-    (tmp_path / f"store/v3-{10**18}.anything").touch()
-    with pytest.raises(DepthboundError, match=r"v3-10+\.anything has store format version 3"):
+    (tmp_path / f"store/v4-{10**18}.anything").touch()
+    with pytest.raises(DepthboundError, match=r"v4-10+\.anything has store format version 4"):
         Store(tmp_path).read()
 
 

@@ -2,12 +2,12 @@ from math import inf
 from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import ROOT, write_sklearn_table
 
 from depthbound import DepthboundError
 from depthbound.pipeline.loading import load_study
 from depthbound.study.case import AXES, Case
-from depthbound.study.config import Config, Grid
+from depthbound.study.config import Config
 from depthbound.study.loading import load_config
 from depthbound.study.study import Study
 
@@ -35,9 +35,9 @@ def load(tmp_path):
         ("sweep: [{solver: ipopt, activation: relu}]", ["tanh or arctan", "'native' would take"]),
         (
             "sweep: [{activation: relu, terminal: exact}]",
-            ["'native' needs another", "'ipopt' needs activation"],
+            ["'native' needs a terminal", "'ipopt' needs activation"],
         ),
-        ("sweep: [{head: learned, solver: ipopt, p_x: 1}]", ["p_u = 2 for cross_entropy"]),
+        ("sweep: [{head: learned, solver: ipopt, p_x: 1}]", ["p_u = 2 for this terminal"]),
         ("sweep: [{step_size: 0}]", ["step_size", "got 0"]),
         ("sweep: [{}]\nbounds: {metrics: {mean: {}}}", ["'mean' is built in"]),
         ("sweep: [{depth: 2.5}]", ["depth", "2.5", "integer"]),
@@ -131,14 +131,28 @@ def test_ids_never_change():
     assert Case(samples=300, noise=0.2, depth=10).id == "c17bac1ec13623b7"
 
 
-def test_grids_and_cases_have_the_same_axes():
-    assert tuple(Grid.model_fields) == tuple(AXES)
+OTHER_VALUES = {
+    **{"dataset": "lang_witbrock", "head": "learned", "activation": "relu", "terminal": "margin"},
+    **{"solver": "adam", "stopping": "never"},
+}
+
+
+@pytest.mark.parametrize("axis", AXES)
+def test_every_axis_of_a_grid_reaches_the_case_and_its_id(load, tmp_path, axis):
+    write_sklearn_table(tmp_path / "t.csv", "iris")
+    data = "dataset: t, depth: 1" if axis in ("stopping", "bins") else "s_u: 2"
+    value, table = OTHER_VALUES.get(axis, 7), f"{{t: {{path: {tmp_path}/t.csv, label: kind}}}}"
+    changed = f"{axis}: {value}" if axis == "s_u" else f"{data}, {axis}: {value}"
+    cases = load(f"tables: {table}\nsweep: [{{{data}}}, {{{changed}}}]").cases
+    usual, other = cases.values()
+    assert getattr(other, axis) == value != getattr(usual, axis)
 
 
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "config").rglob("*.yaml")), ids=lambda path: path.stem
 )
-def test_shipped_configs_load_and_survive_the_archives_json(path):
+def test_shipped_configs_load_and_survive_the_archives_json(path, monkeypatch):
+    monkeypatch.chdir(ROOT)
     config = load_config([path])
     assert Study.of(config).cases
     again = Config.model_validate_json(config.as_json())

@@ -74,7 +74,7 @@ def test_an_epoch_of_minibatches_adds_up_to_the_gradient(shape, activation, term
     posed, net = random_problem(shape._replace(activation=activation), terminal, 2 * BATCH)
     queue = np.random.default_rng(0).permutation(2 * BATCH).reshape(2, -1)
     function, gradients = (
-        Minibatches.of(posed)._replace(queue=queue),
+        Minibatches.of(posed, net)._replace(queue=queue),
         np.zeros((2, shape.size), "f4"),
     )
     values = [estimate(function, net.parameters.astype("f4"), each) for each in gradients]

@@ -5,4 +5,5 @@ from depthbound.pipeline.run import Run
 RUN = Run(workflow)
 SETTINGS = RUN.settings.config
 OUTPUT = RUN.settings.output
+PLUGINS = RUN.settings.plugins
 WORK = OUTPUT / ".work"

@@ -1,98 +1,97 @@
-"""Choose among candidates by their errors on the same unseen rows."""
+"""Choose among candidates by what they say of the same unseen rows."""
 
 from collections.abc import Sequence
-from math import nan, sqrt
+from functools import cached_property
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-ONE_SIDED, TWO_SIDED = 1.64, 1.96  # standard errors, for 95% confidence
-NEGLIGIBLE = 0.002  # of a score
+from depthbound.analysis.predictions import Predictions
+from depthbound.analysis.scores import Scoring
+from depthbound.analysis.uncertainty import Loss
+
+ONE_SIDED = 1.64  # standard errors, for 95% confidence
+# Shares of the scale: of 1 for a score that is 1 at best, and else of a constant's loss
+NEGLIGIBLE, LARGE = 0.002, 0.1
+FEW_UNITS = 20
 
 
-class Predictions(NamedTuple):
-    """Indexes of classes, or real values."""
+class Gap(NamedTuple):
+    """How much worse one candidate is than another, as a share of the scale."""
 
-    predicted: np.ndarray
-    labels: np.ndarray
-    has_classes: bool
-    weights: np.ndarray | None = None  # of the rows of classes, with a mean of one
-
-    @property
-    def errors(self) -> np.ndarray:
-        """One for each row. The score, the accuracy or R², is one minus their mean."""
-        if self.has_classes:
-            return (self.predicted != self.labels) * (1.0 if self.weights is None else self.weights)
-        return (self.predicted - self.labels) ** 2 / (self.labels.var() or 1.0)
-
-    @property
-    def score(self) -> float:
-        return float(1 - self.errors.mean()) if len(self.labels) else nan
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The score's 95% interval: Wilson's for an accuracy, and the delta method's for R²."""
-        rows, score = len(self.labels), self.score
-        if rows < 2:
-            return nan, nan
-        if self.has_classes:
-            spread = 1.0 if self.weights is None else float(np.mean(self.weights**2))
-            prior = TWO_SIDED**2 * spread / rows  # Kish's effective number of rows
-            centre = (score + prior / 2) / (1 + prior)
-            half = sqrt(prior * score * (1 - score) + prior**2 / 4) / (1 + prior)
-            return centre - half, centre + half
-        about_mean = self._replace(predicted=self.labels.mean()).errors
-        half = TWO_SIDED * float(standard_error(self.errors - (1 - score) * about_mean))
-        return score - half, min(1.0, score + half)
-
-    def recalls(self, classes: int) -> np.ndarray:
-        """The share of each class's rows that are found, or NaN where it has none."""
-        labels = self.labels.astype(int)
-        rows = np.bincount(labels, minlength=classes)
-        return np.bincount(labels, self.predicted == labels, classes) / np.where(rows, rows, nan)
-
-
-def standard_error(values: np.ndarray) -> np.ndarray:
-    """Of the mean along the last axis."""
-    return values.std(axis=-1) / sqrt(max(values.shape[-1] - 1, 1))
-
-
-class Gaps(NamedTuple):
-    """How far each candidate's score lies below one of theirs, from differences row by row."""
-
-    size: np.ndarray
-    error: np.ndarray
-    grain: np.ndarray  # the most that one row adds to it
+    size: float
+    error: float
+    grain: float
 
     @classmethod
-    def below(cls, reference: int, errors: Sequence[np.ndarray]) -> "Gaps":
-        """`errors` has a (candidates, rows) array for each seed.
-
-        Seeds share their rows, so more of them do not shrink the standard error.
-        """
-        differences = [each - each[reference] for each in errors]
-        return cls(
-            np.mean([each.mean(axis=1) for each in differences], axis=0),
-            np.mean([standard_error(each) for each in differences], axis=0),
-            np.mean([each.max(axis=1).clip(0) / each.shape[1] for each in differences], axis=0),
-        )
+    def between(cls, worse: Sequence[Loss], better: Sequence[Loss], scale: float) -> "Gap":
+        """Each has a loss for each seed. Seeds share their rows, and so do not shrink the error."""
+        gaps = [own.minus(other) for own, other in zip(worse, better)]
+        size, error, grain = np.mean([(gap.value, gap.error, gap.grain) for gap in gaps], axis=0)
+        if len(gaps) > 1:
+            error = max(error, np.std([gap.value for gap in gaps], ddof=1) / sqrt(len(gaps)))
+        return cls(size / scale, error / scale, grain / scale)
 
     @property
-    def is_clear(self) -> np.ndarray:
-        """One row is discounted, as in McNemar's test: three lucky rows would else suffice."""
-        return (self.size - self.grain > ONE_SIDED * self.error) & (self.size > NEGLIGIBLE)
+    def is_clear(self) -> bool:
+        """One block is discounted, as in McNemar's test. Three lucky rows would else suffice."""
+        return bool(self.size - self.grain > ONE_SIDED * self.error and self.size > NEGLIGIBLE)
 
 
-def best_of(errors: Sequence[np.ndarray]) -> int:
-    return int(Gaps.below(0, errors).size.argmin())
+class Choice:
+    """The first candidate that is not clearly worse than the best.
+
+    `runs` lists the candidates from the cheapest, and has for each its predictions by seed.
+    """
+
+    def __init__(self, runs: Sequence[Sequence[Predictions]], scoring: Scoring) -> None:
+        self.runs, self.scoring = runs, scoring.for_runs([run for own in runs for run in own])
+        self.constant = [run.of_a_constant() for run in runs[0]]
+        self._losses = [self._losses_of(own) for own in runs]
+        self._constant_losses = self._losses_of(self.constant)
+        of_constant = float(np.mean([loss.value for loss in self._constant_losses]))
+        self._scale = 1.0 if self.scoring.decisive.perfect else of_constant or 1.0
+
+    def _losses_of(self, runs: Sequence[Predictions]) -> list[Loss]:
+        return [Loss.of(self.scoring.decisive, run) for run in runs]
+
+    def shown_score(self, runs: Sequence[Predictions]) -> float:
+        return float(np.mean([self.scoring.shown.of(run) for run in runs]))
+
+    @cached_property
+    def best(self) -> int:
+        return int(np.argmin([np.mean([loss.value for loss in own]) for own in self._losses]))
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return [Gap.between(own, self._losses[self.best], self._scale) for own in self._losses]
+
+    @cached_property
+    def as_good_as_best(self) -> list[int]:
+        return [index for index, gap in enumerate(self.gaps) if not gap.is_clear]
+
+    @cached_property
+    def _lead(self) -> Gap:
+        return Gap.between(self._constant_losses, self._losses[self.best], self._scale)
+
+    @property
+    def beats_constant(self) -> bool:
+        return self._lead.is_clear
+
+    @property
+    def chosen(self) -> int:
+        """Where none beats a constant, their differences mean nothing."""
+        return self.as_good_as_best[0] if self.beats_constant else 0
+
+    @property
+    def has_too_few_rows(self) -> bool:
+        """Whether a large difference could have gone unseen."""
+        gap = self.gaps[self.chosen] if self.beats_constant else self._lead
+        is_sharp = gap.size + ONE_SIDED * gap.error < LARGE
+        return not is_sharp or len(np.unique(self.constant[0].units)) < FEW_UNITS
 
 
-def choose(errors: Sequence[np.ndarray]) -> int:
-    """The first candidate that is not clearly worse than the best. List the cheapest first."""
-    return int(Gaps.below(best_of(errors), errors).is_clear.argmin())
-
-
-def largest_gain(chosen: int, others: np.ndarray, errors: Sequence[np.ndarray]) -> float:
-    """What any of the `others` may gain over the chosen one, as a 95% upper limit."""
-    gaps = Gaps.below(chosen, errors)
-    return float((ONE_SIDED * gaps.error - gaps.size)[others].max(initial=0))
+def has_failed(final_loss: float, validation_loss: float, constant_loss: float) -> bool:
+    """Whether a final model does far worse on rows it has seen than the folds' did without them."""
+    return not final_loss <= 1.25 * validation_loss + LARGE * constant_loss + 1e-9

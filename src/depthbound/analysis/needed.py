@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.losses import risk
 from depthbound.model.tasks import Classification
@@ -39,7 +38,7 @@ def risk_floor(initial_errors: np.ndarray, shape: Architecture) -> np.ndarray:
 
 def _inverse(shape: Architecture, moves: np.ndarray) -> np.ndarray:
     """By bisection, a z no larger than the one with h·σ(z) = move, unless it is -FAR."""
-    sigma, low = ACTIVATIONS[shape.activation].value, np.full(moves.shape, -FAR)
+    sigma, low = shape.sigma.value, np.full(moves.shape, -FAR)
     for step in FAR / 2.0 ** np.arange(40):
         low += step * (shape.step_size * sigma(np, low + step) <= moves)
     return low
@@ -89,7 +88,7 @@ def accuracy_floor(
     leverage = np.abs(task.class_targets[0] - task.class_targets[1]).sum()
     floor = np.clip(np.ceil(deficit / (leverage * shape.reach) - SAFE_MARGIN), 1, 2**53)
     floor = np.where(known == 0, 0, floor).astype(int)
-    is_program = shape.is_plain and ACTIVATIONS[shape.activation].is_odd_and_rising
+    is_program = shape.is_plain and shape.sigma.is_odd_and_rising
     if is_program and task.outputs == 1 and (is_open := (floor == 1) & (known != 1)).any():
         signs = task.targets(labels[is_open])[..., 0]
         floor[is_open] += _remembered_failures(inputs[is_open], signs, shape)

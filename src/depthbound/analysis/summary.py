@@ -19,18 +19,24 @@ from depthbound.model.tasks import Classification, Task
 
 
 @dataclass(frozen=True)
-class DepthBounds(Turnpike):
+class TrajectoryBounds(Turnpike):
     """Named as in the archive. The dictionaries are by metric, and NaN means "not reached"."""
 
     loss: Annotated[float, "terminal loss"]
     risk: Annotated[float, "share of samples that end with an error of δ or more"]
+    depth_witness: Annotated[float, "first layer with zero risk"]
+
+
+@dataclass(frozen=True)
+class DepthBounds(TrajectoryBounds):
+    """With what needs the net and the labels too."""
+
     accuracy: Annotated[float, "training accuracy"]
     test_accuracy: Annotated[float, "test accuracy"]
     score: Annotated[float, "training score: the accuracy, or R² for real values"]
     test_score: Annotated[float, "test score"]
     depth_floor: Annotated[int, "no shallower net has zero risk"]
     depth_floor_accurate: Annotated[float, "no shallower net classifies every sample"]
-    depth_witness: Annotated[float, "first layer with zero risk"]
     depth_accurate: Annotated[float, "first layer with the wanted training accuracy"]
     test_accuracy_cropped: Annotated[float, "test accuracy of the net cropped at depth_accurate"]
     score_by_layer: Annotated[ByLayer, "training score of the net cropped at layer k"]
@@ -59,7 +65,8 @@ def summarise(
     has_classes = isinstance(task, Classification)
     accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
     is_accurate, shape, floor = accuracies >= wanted_accuracy, net.architecture, unknown[..., 0]
-    if isinstance(task, Classification):  # zero risk implies that every class is right
+    if isinstance(task, Classification) and (shape.head or task.has_usual_targets):
+        # Zero risk then implies that every class is right.
         floor = accuracy_floor(problem.inputs, labels, task, shape, first_layer(accuracies == 1))
     trajectory = problem.trajectory(net, outputs)
     errors, risks = trajectory.errors, risk(trajectory.errors)

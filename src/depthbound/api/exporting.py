@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from depthbound.errors import DepthboundError
-from depthbound.results.export import write_onnx
-from depthbound.results.predictor import Predictor
+from depthbound.results.using.export import write_onnx
+from depthbound.results.using.predictor import Predictor
 
 
 def _predictor(model: Any, filters: dict[str, Any]) -> Predictor:
@@ -17,17 +17,17 @@ def _predictor(model: Any, filters: dict[str, Any]) -> Predictor:
 
     import xarray as xr
 
-    from depthbound.results.archived import ArchivedCase
-    from depthbound.results.picking import chosen_case
-    from depthbound.results.query import select
-    from depthbound.results.read import open_archive
+    from depthbound.results.archive.archived import ArchivedCase
+    from depthbound.results.archive.picking import chosen_case
+    from depthbound.results.archive.query import select
+    from depthbound.results.archive.read import open_archive
 
     if not isinstance(model, str | PathLike | xr.Dataset):
         raise DepthboundError(
             f"export takes a fitted estimator, the result of train, or an archive, not {model!r}"
         )
-    study = select(model if isinstance(model, xr.Dataset) else open_archive(model), **filters)
-    return ArchivedCase(study, chosen_case(study)).predictor
+    archive = select(model if isinstance(model, xr.Dataset) else open_archive(model), **filters)
+    return ArchivedCase(archive, chosen_case(archive)).predictor
 
 
 def export(model: Any, path: str | PathLike, /, **filters: Any) -> None:

@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from depthbound.analysis.summary import DepthBounds, summarise
-from depthbound.api import arguments
 from depthbound.data.encoding import Encoding
 from depthbound.data.facts import Facts
-from depthbound.data.labels import Labelling, TaskName
-from depthbound.data.samples import Samples, Scaling
+from depthbound.data.labels import Labelling, TaskName, labels_and_classes
+from depthbound.data.samples import Samples, Scaling, matrix
 from depthbound.data.tables import unnamed
 from depthbound.errors import DepthboundError
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
-from depthbound.results.predictor import Predictor
+from depthbound.results.using.predictor import Predictor
 from depthbound.study.case import AXES, Case
 from depthbound.study.config import BoundsConfig, Grid
 from depthbound.study.defaults import Dimensions
 from depthbound.study.loading import validated
+from depthbound.study.plugins import parts_among
 from depthbound.study.posing import pose
 from depthbound.study.resolving import resolve
 from depthbound.training.solution import Solution, Status
@@ -63,8 +63,8 @@ class Fit:
 
         If it was trained on a data frame, a data frame's columns are matched by name.
         """
-        values, features = arguments.matrix(inputs, "inputs"), self.predictor.facts.features
-        if self.predictor.has_names and (names := arguments.column_names(inputs)):
+        values, features = matrix(inputs, "inputs"), self.predictor.facts.features
+        if self.predictor.has_names and (names := _column_names(inputs)):
             if odd := sorted(set(names) ^ set(features)):
                 raise DepthboundError(
                     f"inputs should have the columns of the training inputs, but only one has {odd}"
@@ -81,8 +81,20 @@ class Fit:
         return f"Fit({shape}, status='{self.status}', objective={self.objective:.6g})"
 
 
+def _column_names(inputs: Any) -> list[str] | None:
+    """A data frame's, unless they only count its columns."""
+    names = list(getattr(inputs, "columns", ()))
+    if names == list(range(len(names))):
+        return None
+    if len(set(map(str, names))) < len(names):
+        raise DepthboundError(f"the columns should have different names, unlike {names}")
+    return list(map(str, names))
+
+
 def _case(data: Dimensions, axes: dict[str, Any]) -> Case:
     allowed = [name for name, axis in AXES.items() if not axis.of_data]
+    allowed = [name for name in allowed if name not in ("stopping", "bins")]  # which need folds
+    own = parts_among(axes)
     for name, value in axes.items():
         if name not in allowed:
             raise DepthboundError(f"train takes no {name!r}. Allowed: {', '.join(allowed)}")
@@ -91,7 +103,9 @@ def _case(data: Dimensions, axes: dict[str, Any]) -> Case:
     grid = validated(
         Grid, {name: np.asarray(value).item() for name, value in axes.items()}, "train"
     )
-    return resolve({"dataset": "inputs"} | {k: value for k, (value,) in grid.given.items()}, data)
+    return resolve(
+        {"dataset": "inputs"} | {k: value for k, (value,) in grid.given.items()}, data, own
+    )
 
 
 def train(
@@ -105,21 +119,22 @@ def train(
 ) -> Fit:
     """Train one net. `axes` are the config's, with one value each, such as `q=0.1`.
 
+    `activation` may also be an `Activation`, and `terminal` a `Loss`.
     By default the inputs are standardised if any lies outside [-5, 5], and else used as they are.
     By default `task` is regression for labels that look like a measured quantity.
     """
-    matrix, names = arguments.matrix(inputs, "inputs"), arguments.column_names(inputs)
-    given, classes = arguments.labels_and_classes(labels, len(matrix), task)
+    points, names = matrix(inputs, "inputs"), _column_names(inputs)
+    given, classes = labels_and_classes(labels, len(points), task)
     labelling = Labelling(classes) if len(classes) else Labelling.standardising(given)
-    data, encoded = Dimensions(matrix.shape[1], len(classes), len(matrix)), labelling.encode(given)
+    data, encoded = Dimensions(points.shape[1], len(classes), len(points)), labelling.encode(given)
     case = _case(data, {"depth": depth, **axes})
     if standardise is None:
-        standardise = bool(np.abs(matrix).max() > LARGEST_RAW_INPUT)
-    scaling = Scaling.standardising(matrix) if standardise else Scaling.identity(data.features)
-    posed = pose(case, Samples(scaling.apply(matrix), encoded), data.classes)
+        standardise = bool(np.abs(points).max() > LARGEST_RAW_INPUT)
+    scaling = Scaling.standardising(points) if standardise else Scaling.identity(data.features)
+    posed = pose(case, Samples(scaling.apply(points), encoded), data.classes)
     solution = solve(posed.problem, case.solver, case.effort, case.search_seed)
     facts = Facts(names or unnamed(data.features), labelling, Encoding.only_scaling(scaling))
-    predictor = Predictor(solution.net, case.terminal, facts, has_names=bool(names))
+    predictor = Predictor(solution.net, posed.task, facts, has_names=bool(names))
     return Fit(predictor, posed.problem, encoded, solution)
 
 

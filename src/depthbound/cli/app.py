@@ -38,6 +38,10 @@ Filters = Annotated[
 Output = Annotated[
     Path | None, Option(help="The study's folder, if the run had --config output=DIR.")
 ]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", help="The study's plugin, if its net needs one. It is run."),
+]
 Style = Annotated[Format, Option("--format")]
 Missing = Annotated[
     list[str] | None, Option(help="A spelling of no value, or '' for none. Repeatable.")
@@ -82,6 +86,9 @@ def init(
     categories: Annotated[
         list[str] | None, Option(help="A column of categories. Likewise.")
     ] = None,
+    group: Annotated[str | None, Option(help="The column that names subjects, or none.")] = None,
+    time: Annotated[str | None, Option(help="The column that orders the rows, or none.")] = None,
+    scoring: Annotated[str | None, Option(help="The score to choose by, such as auc.")] = None,
     missing: Missing = None,
     separator: Separator = None,
     decimal: Decimal = None,
@@ -93,6 +100,7 @@ def init(
     from depthbound.cli.starter import initialise
 
     settings = _given(path=table, label=label, task=task, ignore=ignore, categories=categories)
+    settings |= _given(group=group, time=time, scoring=scoring)
     settings |= _given(
         missing=missing, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
     )
@@ -152,14 +160,15 @@ def plot(
     archive: Archive,
     filters: Filters = None,
     output: Annotated[Path, Option(help="The folder to draw in.")] = Path(),
+    plugins: Plugins = None,
 ) -> None:
     """Draw the figures of one case: for a table, the chosen one."""
     from depthbound.cli import explore
     from depthbound.report.figures.one_case import case_sketches
-    from depthbound.results.picking import chosen_case
+    from depthbound.results.archive.picking import chosen_case
 
-    study = explore.filtered(archive, filters or [])
-    for sketch in case_sketches(study, chosen_case(study)):
+    selected = explore.filtered(archive, filters or [], plugins)
+    for sketch in case_sketches(selected, chosen_case(selected)):
         output.mkdir(parents=True, exist_ok=True)
         sketch.save(output)
         print(output / f"{sketch.name}.png", output / f"{sketch.name}.pdf", sep="\n")
@@ -183,6 +192,7 @@ def predict(
     encoding: Encoding = None,
     sheet: Sheet = None,
     style: Style = Format.csv,
+    plugins: Plugins = None,
 ) -> None:
     """Predict new rows with the chosen net, or with the one that the filters leave."""
     from depthbound.cli import explore
@@ -196,9 +206,9 @@ def predict(
     )
     dialect = validated(SheetConfig, options, "predict").dialect
     depth = "depth_witness" if crop else "depth_accurate" if crop_accurate else None
-    study = explore.filtered(archive, filters or [])
+    selected = explore.filtered(archive, filters or [], plugins)
     sys.stdout.write(
-        explore.FORMATS[style](explore.predict(study, table, dialect, depth, probabilities))
+        explore.FORMATS[style](explore.predict(selected, table, dialect, depth, probabilities))
     )
 
 
@@ -207,12 +217,13 @@ def export(
     archive: Archive,
     file: Annotated[Path, Argument(help="The .onnx file to write.")],
     filters: Filters = None,
+    plugins: Plugins = None,
 ) -> None:
     """Write the chosen net, or the one that the filters leave, as ONNX that takes raw columns."""
     from depthbound.api import exporting
     from depthbound.cli import explore
 
-    exporting.export(explore.filtered(archive, filters or []), file)
+    exporting.export(explore.filtered(archive, filters or [], plugins), file)
     print(f"Wrote {file}")
 
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from depthbound import machine
 from depthbound.errors import DepthboundError
-from depthbound.results.measure_bounds import measure_bounds
-from depthbound.results.measure_paths import measure_paths
-from depthbound.results.store import Store
-from depthbound.results.write import write_archive
+from depthbound.results.archive.write import write_archive
+from depthbound.results.measuring.bounds import measure_bounds
+from depthbound.results.measuring.paths import measure_paths
+from depthbound.results.solves.store import Store
 from depthbound.study.study import Study
 from depthbound.threads import one_thread
 

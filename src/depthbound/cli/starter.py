@@ -9,10 +9,11 @@ import yaml
 
 from depthbound.cli.project import bundle
 from depthbound.data.datasets import Dataset
-from depthbound.data.dialect import Dialect
+from depthbound.data.generators import DATASETS
+from depthbound.data.reading.dialect import Dialect
 from depthbound.errors import DepthboundError
 from depthbound.report.description import describe, notices
-from depthbound.study.config import SPIRALS, TableConfig
+from depthbound.study.config import TableConfig
 from depthbound.study.defaults import TABLE_DEPTHS
 from depthbound.study.loading import validated
 
@@ -54,7 +55,7 @@ def _yaml(value: object, **options: object) -> str:
 
 def _table_starter(given: dict) -> tuple[str, list[str]]:
     """The config with every choice written out, and what became of the table."""
-    from depthbound.data.compression import uncompressed
+    from depthbound.data.reading.compression import uncompressed
 
     if not {"path", "label"} <= given.keys():
         raise DepthboundError("give --table and --label together")
@@ -63,19 +64,20 @@ def _table_starter(given: dict) -> tuple[str, list[str]]:
         table = settings.read()
     except DepthboundError as error:
         keys = [key for key in _OPTIONS if re.search(rf"'{key}[':]", str(error))]
-        hint = f"\nWith init, use {' or '.join(_OPTIONS[key] for key in keys)}." * bool(keys)
+        hint = f"\nWith init, use {' or '.join(_OPTIONS[key] for key in keys)}." if keys else ""
         raise DepthboundError(f"{error}{hint}") from None
     facts, name = (
-        Dataset.of(table, True, settings.test_share).facts,
+        Dataset.of(table, True, settings.preparation).facts,
         uncompressed(settings.path).stem,
     )
-    name += "_table" * (name in SPIRALS)
+    name = f"{name}_table" if name in DATASETS else name
     choices = given | {
         "path": str(settings.path),
         "label": table.label,
         "task": "classification" if table.has_classes else "regression",
         "categories": [column for column in facts.used if column in table.categories],
         "ignore": list(facts.left_out),
+        **{key: column for key, column in (("group", table.group), ("time", table.time)) if column},
     }
     tables = "tables:\n" + indent(_yaml({name: choices}, default_flow_style=None), "  ")
     text = STARTER.format(tables=tables, dataset=_yaml(name, width=10**6), axes=_TABLE_AXES)
@@ -97,5 +99,6 @@ def initialise(table: dict, slurm: bool) -> list[str]:
         shutil.copyfile(bundle() / "profiles/slurm/config.yaml", written[-1])
     if not written:
         raise DepthboundError(f"{profile if slurm else config} exists already, and stays as it is")
-    files, command = " and ".join(map(str, written)), "depthbound run" + " --profile slurm" * slurm
+    files = " and ".join(map(str, written))
+    command = "depthbound run --profile slurm" if slurm else "depthbound run"
     return [*lines, f"Wrote {files}. Edit as you like, then: {command}"]

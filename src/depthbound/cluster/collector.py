@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from depthbound.cluster.progress import showing_progress
-from depthbound.results.record import Record
-from depthbound.results.store import Store
+from depthbound.results.solves.record import Record
+from depthbound.results.solves.store import Store
 from depthbound.study.case import Case
 
 SAVE_SECONDS = 2.0

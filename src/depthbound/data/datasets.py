@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 
-from depthbound.data import splits
+from depthbound.data import oddities, splits
 from depthbound.data.encoding import Encoding, fit_encoding, live_inputs, tamed
 from depthbound.data.facts import Facts
 from depthbound.data.labels import Labelling
 from depthbound.data.samples import Samples
+from depthbound.data.splits import Split, Ties
 from depthbound.data.tables import Table
+from depthbound.errors import DepthboundError
 
 SIGNATURE_ROWS = 256
 
@@ -20,8 +23,9 @@ def _reordered(classes: np.ndarray, labels: np.ndarray, order: np.ndarray) -> tu
     return classes[order], np.argsort(order)[labels]
 
 
-def _by_first_row(labels: np.ndarray) -> np.ndarray:
-    return np.argsort(np.unique(labels, return_index=True)[1])
+def _by_first_row(labels: np.ndarray, classes: int) -> np.ndarray:
+    """The classes that have no row come last."""
+    return np.argsort(np.unique(np.r_[labels, :classes], return_index=True)[1])
 
 
 def _signatures(table: Table, values: np.ndarray) -> list[bytes]:
@@ -32,6 +36,15 @@ def _signatures(table: Table, values: np.ndarray) -> list[bytes]:
         pattern = first_rows[ranks] if name in table.categories else ranks
         signatures.append(pattern.astype(">u2").tobytes() + name.encode())
     return signatures
+
+
+class Preparation(NamedTuple):
+    """As under a table in the config."""
+
+    test_share: float = 0.2
+    keep_repeats_together: bool = True
+    robust_scaling: bool = True
+    scoring: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,40 +59,59 @@ class Dataset:
     is_learned: bool
     labelling: Labelling
     labels: np.ndarray  # of all rows, as the net sees them
-    is_test: np.ndarray
-    class_weights: np.ndarray | None = None  # of each class's rows
+    split: Split  # masks of the training and the test rows
+    copies: np.ndarray  # for each row, the one on its side of that split which it is a copy of
+    wild: list[int]  # the features that are scaled without their wild cells
+    scoring: str | None = None
+    weights: np.ndarray | None = None  # of the rows, if they differ
+    folds: list[Split] | None = None  # of indexes, in place of our own
 
     @classmethod
-    def of(cls, table: Table, is_learned: bool, test_share: float) -> "Dataset":
-        classes, labels = table.classes, table.labels
+    def of(cls, table: Table, is_learned: bool, preparation: Preparation) -> "Dataset":
+        classes, labels, copies = table.classes, table.labels, np.arange(len(table.labels))
         if table.has_classes:
-            order = _by_first_row(labels) if is_learned else np.argsort(classes)
+            order = _by_first_row(labels, len(classes)) if is_learned else np.argsort(classes)
             classes, labels = _reordered(classes, labels, order)
-        is_test = splits.held_out(labels, test_share)
+        if preparation.keep_repeats_together:
+            copies = oddities.originals(table.values)
+        ties = Ties(copies, table.subjects, table.times)
+        split = splits.held_out(labels, preparation.test_share, ties)
+        if (rows := np.flatnonzero(split.training)).size < 2:
+            raise DepthboundError("fewer than two rows are left to train on. Lower 'test_share'")
+        if preparation.keep_repeats_together and len(rows) < len(labels):
+            copies[rows] = rows[oddities.originals(table.values[rows])]  # whatever the test rows
         if table.has_classes and is_learned:
-            classes, labels = _reordered(classes, labels, _by_first_row(labels[~is_test]))
-        labelling = (
-            Labelling(classes) if len(classes) else Labelling.standardising(labels[~is_test])
-        )
-        return cls(table, is_learned, labelling, labelling.encode(labels), is_test)
+            classes, labels = _reordered(classes, labels, _by_first_row(labels[rows], len(classes)))
+        labelling = Labelling(classes) if len(classes) else Labelling.standardising(labels[rows])
+        numbers = np.flatnonzero(~table.is_categorical & is_learned & preparation.robust_scaling)
+        wild = [int(i) for i in numbers if oddities.wild_cells(table.values[rows, i]).any()]
+        encoded = labelling.encode(labels)
+        return cls(table, is_learned, labelling, encoded, split, copies, wild, preparation.scoring)
+
+    @property
+    def is_test(self) -> np.ndarray:
+        return self.split.held
 
     @cached_property
     def training_rows(self) -> np.ndarray:
-        return np.flatnonzero(~self.is_test)
+        return np.flatnonzero(self.split.training)
 
-    def weights_of(self, labels: np.ndarray) -> np.ndarray | None:
-        """With a mean of one, or None if all rows weigh the same."""
-        if self.class_weights is None:
-            return None
-        return self.class_weights[labels] / self.class_weights[labels].mean()
+    def ties(self, rows: np.ndarray) -> Ties:
+        return Ties(self.copies, self.table.subjects, self.table.times).take(rows)
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        return self.ties(np.arange(len(self.labels))).units
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
 
     def encoding_on(self, rows: np.ndarray) -> Encoding:
-        table, values = self.table, self.table.values[rows]
+        table, values = self.table, oddities.without_wild_cells(self.table.values[rows], self.wild)
         if not self.is_learned:
-            return fit_encoding(values, table.is_categorical, np.arange(len(table.features)))
+            return fit_encoding(table, values, np.arange(len(table.features)))
         order = np.argsort(np.array(_signatures(table, values[:SIGNATURE_ROWS]), object))
-        encoding = fit_encoding(values, table.is_categorical, order)
-        return tamed(encoding, values, table.has_classes)
+        return tamed(fit_encoding(table, values, order), values, table.has_classes, self.wild)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -102,16 +134,15 @@ class Dataset:
         labels = self.labels if table.has_classes else table.labels
         digest = sha256(np.column_stack([table.values, labels, self.is_test]).data)
         # A table of plain numbers and classes has nothing more, and so keeps its released ids.
-        is_noisy = np.ptp(table.values[:, self._constant][~self.is_test], axis=0).any()
+        is_noisy = np.ptp(table.values[:, self._constant][self.training_rows], axis=0).any()
         if self.is_learned or table.categories or not table.has_classes or is_noisy:
             choices = [self.is_learned, len(table.classes), *table.is_categorical, *encoding.source]
             digest.update(np.array(choices, "<i8").data)
+        ties = self.ties(rows := self.training_rows)
+        copies = ties.copies if self.is_learned and (ties.copies != rows).any() else None
+        for each in (copies, ties.subjects, ties.times, self.wild or None):
+            digest.update(b"" if each is None else np.array(each, "<f8").tobytes())
         return digest.hexdigest()[:32]
-
-    def _groups(self) -> np.ndarray:
-        """A number for each row, which is equal for rows with equal features."""
-        whole_rows = np.dtype((np.void, self.table.values[0].nbytes))
-        return np.unique(self.table.values.view(whole_rows).ravel(), return_inverse=True)[1]
 
     def _conflicts(self, groups: np.ndarray) -> list[list[int]]:
         some_label = np.empty(len(groups), int)
@@ -123,7 +154,8 @@ class Dataset:
 
     @cached_property
     def facts(self) -> Facts:
-        table, groups = self.table, self._groups()
+        table, groups = self.table, oddities.first_equal_rows(self.table.values)
+        training, test = self.split
         # Only a fixed head's answer is about fitting every training row.
         wants_conflicts = table.has_classes and not self.is_learned
         return Facts(
@@ -136,10 +168,19 @@ class Dataset:
             missing=table.missing,
             unlabelled=table.unlabelled,
             missing_values=int(np.isnan(table.values).sum()),
-            class_sizes=np.bincount(self.labels[~self.is_test]).tolist()
+            class_sizes=np.bincount(self.labels[training], minlength=len(table.classes)).tolist()
             if table.has_classes
             else [],
-            test_rows=int(self.is_test.sum()),
-            repeated_test_rows=int(np.isin(groups[self.is_test], groups[~self.is_test]).sum()),
+            test_rows=int(test.sum()),
+            repeated_test_rows=int(np.isin(groups[test], groups[training]).sum()),
             conflicts=self._conflicts(groups) if wants_conflicts else [],
+            dates=table.dates,
+            group=table.group,
+            subjects=0 if table.subjects is None else len(np.unique(table.subjects)),
+            time=table.time,
+            doubts=table.doubts,
+            copies=int((self.copies != np.arange(len(self.copies))).sum()),
+            unused_rows=int((~training & ~test).sum()),
+            wild=[table.features[i] for i in self.wild],
+            scoring=self.scoring,
         )

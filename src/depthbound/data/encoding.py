@@ -1,10 +1,8 @@
 """From a table's values to a net's inputs. Everything here is fitted on training rows alone.
 
-scikit-learn does the fitting, and loads only for a table that needs it. The result is plain
-arrays, which an archive can hold without a pickle.
+The result is plain arrays, which an archive can hold without a pickle.
 """
 
-from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +12,7 @@ from depthbound.data.tables import Table
 
 MOST_CATEGORIES = 100  # of one column. The rarer ones count as unseen.
 KNEE = 3.0  # standard deviations, beyond which a classifier's input grows only as a logarithm
+CYCLES = {365.2425: 2, 7: 3, 1: 2}  # the days of a year, a week and a day, and their harmonics
 NOTHING = -2.0  # the index of no category, seen or unseen
 
 
@@ -21,6 +20,8 @@ class Input(NamedTuple):
     source: int  # its feature
     category: float  # the index for which it is 1, or NaN if it is the feature's number
     fill: float  # where the feature is missing
+    frequency: float = 0.0  # if it is the wave sin(frequency·days + phase) of a date
+    phase: float = 0.0
 
 
 class Encoding(NamedTuple):
@@ -33,64 +34,92 @@ class Encoding(NamedTuple):
     scale: np.ndarray
     low: np.ndarray  # the knees, after scaling
     high: np.ndarray
+    frequency: np.ndarray
+    phase: np.ndarray
+    tail: np.ndarray  # 1 if it grows as a logarithm beyond its knees, and 0 if it stops there
 
     @classmethod
     def only_scaling(cls, scaling: Scaling) -> "Encoding":
-        count = len(scaling.mean)
-        no_category, far = np.full(count, np.nan), np.full(count, np.inf)
-        return cls(np.arange(count), no_category, scaling.mean, *scaling, -far, far)
+        mean, scale = scaling
+        zeros, ones = np.zeros(len(mean)), np.ones(len(mean))
+        return cls(
+            source=np.arange(len(mean)),
+            category=np.nan * ones,
+            fill=mean,
+            mean=mean,
+            scale=scale,
+            low=-np.inf * ones,
+            high=np.inf * ones,
+            frequency=zeros,
+            phase=zeros,
+            tail=ones,
+        )
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        inputs = _unscaled(values, self.source, self.category, self.fill)
+        inputs = _unscaled(
+            values, self.source, self.category, self.fill, self.frequency, self.phase
+        )
         inputs -= self.mean
         inputs /= self.scale
         for knees, sign, beyond in (
             (self.low, -1, inputs < self.low),
             (self.high, 1, inputs > self.high),
         ):
-            knee = knees[np.nonzero(beyond)[1]]
-            inputs[beyond] = knee + sign * np.log1p(sign * (inputs[beyond] - knee))
+            knee, tail = (each[np.nonzero(beyond)[1]] for each in (knees, self.tail))
+            inputs[beyond] = knee + sign * tail * np.log1p(sign * (inputs[beyond] - knee))
         return inputs
 
 
 def _unscaled(
-    values: np.ndarray, source: np.ndarray, category: np.ndarray, fill: np.ndarray
+    values: np.ndarray,
+    source: np.ndarray,
+    category: np.ndarray,
+    fill: np.ndarray,
+    frequency: np.ndarray,
+    phase: np.ndarray,
 ) -> np.ndarray:
     inputs, is_flag = np.take(values, source, axis=1), ~np.isnan(category)
     missing = np.isnan(inputs)
     inputs[:, is_flag] = (inputs[:, is_flag] == category[is_flag]) & (category[is_flag] >= 0)
+    is_wave = frequency > 0
+    inputs[:, is_wave] = np.sin(inputs[:, is_wave] * frequency[is_wave] + phase[is_wave])
     np.copyto(inputs, fill, where=missing)
     return inputs
 
 
 def _gappy_inputs(source: int, column: np.ndarray) -> list[Input]:
     """The number, and a flag for where it is missing."""
-    from sklearn.impute import SimpleImputer
-
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(column[:, None])
-    return [Input(source, np.nan, imputer.statistics_[0]), Input(source, NOTHING, 1)]
+    present = column[~np.isnan(column)]
+    median = np.median(present) if len(present) else 0.0
+    return [Input(source, np.nan, median), Input(source, NOTHING, 1)]
 
 
 def _category_inputs(source: int, column: np.ndarray) -> list[Input]:
-    from sklearn.preprocessing import OneHotEncoder
-
-    # Named by its first training row, a category's place owes nothing to its spelling.
-    _, first_rows, index = np.unique(column, return_index=True, return_inverse=True)
-    encoder = OneHotEncoder(max_categories=MOST_CATEGORIES + 1).fit(first_rows[index, None])
-    (rare,) = encoder.infrequent_categories_
-    common = column[np.setdiff1d(encoder.categories_[0], [] if rare is None else rare)]
+    # In the order of its first training row, a category's place owes nothing to its spelling.
+    _, first_rows, counts = np.unique(column, return_index=True, return_counts=True)
+    common = column[np.sort(first_rows[np.lexsort([first_rows, counts])[-MOST_CATEGORIES:]])]
     return [Input(source, NOTHING, 1) if np.isnan(c) else Input(source, c, 0) for c in common]
 
 
-def load_for(table: Table) -> None:
-    """Import ahead, so that a timed solve does not hold it."""
-    if table.categories or np.isnan(table.values.sum()):
-        import_module("sklearn.impute")
+def _calendar_inputs(source: int, days: np.ndarray) -> list[Input]:
+    """Waves for each cycle that the dates both span and resolve."""
+    distinct = np.unique(days[~np.isnan(days)])
+    if len(distinct) < 2:
+        return []
+    span, step = np.ptp(distinct), np.median(np.diff(distinct))
+    return [
+        Input(source, np.nan, 0, 2 * np.pi * harmonic / period, phase)
+        for period, harmonics in CYCLES.items()
+        for harmonic in range(1, harmonics + 1)
+        if span >= period and 2 * step < period / harmonic
+        for phase in (0, np.pi / 2)
+    ]
 
 
-def fit_encoding(values: np.ndarray, is_categorical: np.ndarray, order: np.ndarray) -> Encoding:
-    """The features in this order. An input that is constant here stays zero on any row."""
+def fit_encoding(table: Table, values: np.ndarray, order: np.ndarray) -> Encoding:
+    """The features in this order. An input that is constant on `values` stays zero on any row."""
     inputs, means = [], values.mean(axis=0)
+    is_categorical, is_date = table.is_categorical, table.is_date
     for i in order:
         if is_categorical[i]:
             inputs += _category_inputs(i, values[:, i])
@@ -98,24 +127,30 @@ def fit_encoding(values: np.ndarray, is_categorical: np.ndarray, order: np.ndarr
             inputs += _gappy_inputs(i, values[:, i])
         else:
             inputs.append(Input(i, np.nan, means[i]))
-    source, category, fill = map(np.array, zip(*inputs))
-    unscaled, fill = _unscaled(values, source, category, fill), fill.astype(float)
+        if is_date[i]:
+            inputs += _calendar_inputs(i, values[:, i])
+    source, category, fill, frequency, phase = map(np.array, zip(*inputs))
+    unscaled, fill = _unscaled(values, source, category, fill, frequency, phase), fill.astype(float)
     (mean, scale), constant = Scaling.standardising(unscaled), is_constant(unscaled)
     category[constant], fill[constant], mean[constant] = NOTHING, 0, 0
-    scale[~np.isnan(category)] = 1  # or a rare category would be a huge input
-    far = np.full(len(inputs), np.inf)
-    return Encoding(source, category, fill, mean, scale, -far, far)
+    frequency[constant] = 0
+    scale[~np.isnan(category) | (frequency > 0)] = 1  # or a rare category would be a huge input
+    plain = Encoding.only_scaling(Scaling(mean, scale))
+    return plain._replace(
+        source=source, category=category, fill=fill, frequency=frequency, phase=phase
+    )
 
 
 def live_inputs(encoding: Encoding) -> np.ndarray:
     return (encoding.category != NOTHING) | (encoding.fill != 0)
 
 
-def tamed(encoding: Encoding, values: np.ndarray, has_classes: bool) -> Encoding:
+def tamed(encoding: Encoding, values: np.ndarray, has_classes: bool, wild: list[int]) -> Encoding:
     """Without its dead inputs, and with knees, so that no outlier throws the net far off.
 
     Bending an input would bend a linear truth too. That hardly moves a class, but it does move a
-    real value, so there the knees are at the ends of the training rows.
+    real value, so there the knees are at the ends of the training rows. The features with `wild`
+    cells stop at their knees.
     """
     live = live_inputs(encoding)
     live[0] |= not live.any()
@@ -124,4 +159,4 @@ def tamed(encoding: Encoding, values: np.ndarray, has_classes: bool) -> Encoding
     if not has_classes:
         inputs = encoding.apply(values)
         low, high = np.minimum(low, inputs.min(axis=0)), np.maximum(high, inputs.max(axis=0))
-    return encoding._replace(low=low, high=high)
+    return encoding._replace(low=low, high=high, tail=1.0 - np.isin(encoding.source, wild))

@@ -28,6 +28,21 @@ class Facts:
     test_rows: int = 0
     repeated_test_rows: int = 0  # whose features a training row has too
     conflicts: list[list[int]] = field(default_factory=list)  # equal inputs with different labels
+    dates: dict[str, str] = field(default_factory=dict)  # the features that are, and their formats
+    group: str = ""  # the column whose subjects stay on one side of each split
+    subjects: int = 0
+    time: str = ""  # the column by which each split holds later rows
+    doubts: list[str] = field(default_factory=list)
+    copies: int = 0  # rows that are kept with an earlier, equal one
+    unused_rows: int = 0  # that neither train nor test, since they would tie the two together
+    wild: list[str] = field(default_factory=list)  # the features with cells far from the others
+    scoring: str | None = None
+
+    @classmethod
+    def of_points(cls, features: int, labelling: Labelling) -> "Facts":
+        """Of a generated data set, whose inputs are used as they are."""
+        names = [f"x{number + 1}" for number in range(features)]
+        return cls(names, labelling, Encoding.only_scaling(Scaling.identity(features)))
 
     @property
     def classes(self) -> list[str]:
@@ -61,10 +76,3 @@ class Facts:
         classes = np.array(rest.pop("classes"), object)
         labelling = Labelling(classes, rest.pop("label_mean", 0.0), rest.pop("label_scale", 1.0))
         return cls(labelling=labelling, encoding=encoding, **rest)
-
-
-SPIRAL_FACTS = Facts(
-    ["x1", "x2"],
-    Labelling(np.array(["class 1", "class 2"], object)),
-    Encoding.only_scaling(Scaling.identity(2)),
-)

@@ -1,8 +1,13 @@
 """Users' labels, and the indexes or standardised values that a net sees in their place."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from depthbound import limits
+from depthbound.data.samples import numbers
+from depthbound.errors import DepthboundError
 
 TaskName = Literal["classification", "regression"]
 
@@ -23,6 +28,14 @@ class Labelling(NamedTuple):
         """Indexes of classes pass as they are."""
         return labels if len(self.classes) else (labels - self.mean) / self.scale
 
+    def of_labels(self, labels: np.ndarray) -> np.ndarray:
+        """From the labels themselves. The classes must be sorted."""
+        if not len(self.classes):
+            return self.encode(numbers(labels, "labels"))
+        for label in labels[~np.isin(labels, self.classes)][:1]:
+            raise DepthboundError(f"the label {label} is none of {self.classes.tolist()}")
+        return np.searchsorted(self.classes, labels)
+
     def decode(self, predictions: np.ndarray) -> np.ndarray:
         if len(self.classes):
             return self.classes[predictions]
@@ -39,3 +52,36 @@ def likely_task(values: np.ndarray) -> TaskName:
             len(distinct) > SOME_VALUES and counts.min() < RARE
         )
     return "regression" if is_quantity else "classification"
+
+
+def labels_and_classes(
+    labels: ArrayLike, rows: int, task: TaskName | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indexes into the sorted classes, or real values and no classes."""
+    names = np.asarray(labels)
+    if names.shape != (rows,):
+        raise DepthboundError(
+            f"labels should have one entry for each of the {rows} inputs, not shape {names.shape}"
+        )
+    if task not in (None, *get_args(TaskName)):
+        raise DepthboundError(f"task should be one of {get_args(TaskName)}, not {task!r}")
+    # Among text in a list, NumPy would spell a NaN as one more name.
+    for row, label in enumerate(np.asarray(labels, object)):
+        if label is None or str(label != label) != "False":
+            raise DepthboundError(f"labels[{row}] is {label}, but there should be no NaN or None")
+    if names.dtype == object and not any(isinstance(label, str) for label in names):
+        names = np.array(names.tolist())
+    if not task and names.dtype.kind in "iuf":
+        task = likely_task(numbers(names, "labels"))
+    if task == "regression":
+        return numbers(names, "labels"), np.empty(0, object)
+    try:
+        classes, indexes = np.unique(names, return_inverse=True)
+    except TypeError:
+        raise DepthboundError("labels should be all text or all numbers") from None
+    if not 2 <= len(classes) <= limits.CLASSES:
+        found = f"{len(classes):,}" if len(classes) > 1 else f"one class, {classes[0]}"
+        raise DepthboundError(
+            f"labels should hold two or more classes, and at most {limits.CLASSES:,}, not {found}"
+        )
+    return indexes, classes

@@ -1,8 +1,12 @@
-"""Labelled points, and their scaling."""
+"""Labelled points, their scaling, and the checks on those that a program passes in."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from depthbound import limits
+from depthbound.errors import DepthboundError
 
 ROUNDING = 1e-13  # differences below this share of a value are what arithmetic leaves behind
 
@@ -41,3 +45,25 @@ class Scaling(NamedTuple):
 
     def apply(self, inputs: np.ndarray) -> np.ndarray:
         return (inputs - self.mean) / self.scale
+
+
+def numbers(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values).astype(float, order="C")
+    except (TypeError, ValueError, RuntimeError) as error:  # the last is PyTorch's
+        raise DepthboundError(f"{name} should be numbers: {error}") from None
+    for index in np.argwhere(~(np.abs(array) <= limits.VALUE))[:1]:
+        raise DepthboundError(
+            f"{name}{index.tolist()} is {array[tuple(index)]}, not a finite number of size "
+            f"{limits.VALUE:g} or less"
+        )
+    return array
+
+
+def matrix(values: ArrayLike, name: str) -> np.ndarray:
+    array = numbers(values, name)
+    if array.ndim != 2 or not array.size:
+        raise DepthboundError(f"{name} should be shaped (samples, features), not {array.shape}")
+    if len(array) > limits.SAMPLES:
+        raise DepthboundError(f"{name} has {len(array):,} rows; the limit is {limits.SAMPLES:,}")
+    return array

@@ -9,7 +9,6 @@ import numpy as np
 from depthbound.data.samples import Samples
 
 LANG_WITBROCK_SAMPLES = 194
-TEST_SAMPLES = 2000
 
 
 def _two_arms(samples: int, arm: Callable[[int], np.ndarray]) -> Samples:
@@ -32,19 +31,16 @@ class Spiral(NamedTuple):
         last = 2 * np.pi * turns
         return _two_arms(samples, lambda n: self._arm(self.angles(last, n), turns, radius))
 
-    def randomly(self, turns: float, radius: float, random: np.random.Generator) -> Samples:
+    def randomly(
+        self, samples: int, random: np.random.Generator, turns: float, radius: float
+    ) -> Samples:
         last = 2 * np.pi * turns
-        return _two_arms(
-            TEST_SAMPLES, lambda n: self._arm(random.uniform(0, last, n), turns, radius)
-        )
+        return _two_arms(samples, lambda n: self._arm(random.uniform(0, last, n), turns, radius))
 
 
-GENERATED = {
-    # the data behind the depth paper's tables
-    "spiral": Spiral(1, lambda last, n: np.linspace(0, last, n)),
-    # its equation (17) as printed
-    "spiral_printed": Spiral(0, lambda last, n: last * np.arange(1, n + 1) / n),
-}
+# The data behind the depth paper's tables, and its equation (17) as printed
+AS_TABULATED = Spiral(1, lambda last, n: np.linspace(0, last, n))
+AS_PRINTED = Spiral(0, lambda last, n: last * np.arange(1, n + 1) / n)
 
 
 def lang_witbrock() -> Samples:

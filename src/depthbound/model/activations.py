@@ -1,12 +1,18 @@
 """One record per activation. NumPy, CasADi and the Numba kernels all evaluate these formulas."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import inf, pi
 from typing import Any, NamedTuple
 
+import numpy as np
+
+# Where a formula is checked. None is a round number, where it may have a kink.
+POINTS = np.sinh(np.linspace(-4.1, 4.1, 4000))
+
 
 class Activation(NamedTuple):
-    """A 1-Lipschitz σ with σ(0) = 0.
+    """A σ with σ(0) = 0.
 
     The formulas may use arithmetic, and the sqrt, exp, log, tanh, arctan, fabs, fmax, fmin and
     sign of `math`, which is numpy or casadi.
@@ -17,6 +23,12 @@ class Activation(NamedTuple):
     reach: float = inf  # sup |σ|
     is_odd_and_rising: bool = False
     has_kinks: bool = False
+
+    @property
+    @lru_cache(maxsize=64)  # noqa: B019 (it keeps only a few records alive)
+    def is_1_lipschitz(self) -> bool:
+        """As the path quantities need."""
+        return bool(np.abs(self.slope(np, POINTS, self.value(np, POINTS))).max() <= 1 + 1e-9)
 
 
 ACTIVATIONS = {

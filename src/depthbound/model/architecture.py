@@ -11,7 +11,7 @@ from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
-from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.activations import ACTIVATIONS, Activation
 
 
 class Slot(NamedTuple):
@@ -40,10 +40,14 @@ class Layout(NamedTuple):
 class Architecture(NamedTuple):
     depth: int
     width: int
-    activation: str = "tanh"
+    activation: str | Activation = "tanh"  # a built-in one goes by its name
     hidden: int = 0
     step_size: float = 1.0
     head: tuple[int, int] | None = None  # the inputs and outputs of a learned one
+
+    @property
+    def sigma(self) -> Activation:
+        return ACTIVATIONS[self.activation] if isinstance(self.activation, str) else self.activation
 
     @property
     def units(self) -> int:
@@ -57,6 +61,10 @@ class Architecture(NamedTuple):
     @property
     def outputs(self) -> int:
         return self.head[1] if self.head else self.width
+
+    def with_ramps(self, count: int) -> "Architecture":
+        """Each is one more input."""
+        return self._replace(head=(self.inputs + count, self.outputs)) if count else self
 
     @property
     @lru_cache(maxsize=256)  # noqa: B019 (it keeps only a few small tuples alive)
@@ -80,4 +88,4 @@ class Architecture(NamedTuple):
     @property
     def reach(self) -> float:
         """The most that one block can move a coordinate of the output."""
-        return self.step_size * ACTIVATIONS[self.activation].reach if self.is_plain else inf
+        return self.step_size * self.sigma.reach if self.is_plain else inf

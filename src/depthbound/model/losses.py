@@ -19,7 +19,7 @@ SMOOTHING = 0.002
 class Error(NamedTuple):
     """How outputs are compared with targets."""
 
-    class_targets: Callable[[int], np.ndarray]  # a row for each class; all are equally long
+    class_targets: Callable[[int], np.ndarray]  # a row for each class
     # ‖e‖² from `math`, outputs and targets, indexed by coordinate. It also writes ∂‖e‖²/∂y.
     squared: Callable[[Any, Any, Any, Any], Any]
     is_difference: bool  # whether e is the vector y - ȳ, and not a single number
@@ -81,6 +81,7 @@ class Loss(NamedTuple):
     error: Error = DIFFERENCE
     is_absolute: bool = False  # the size is ‖e‖₁, and not ‖e‖²
     is_constraint: bool = False  # e = 0 must hold, so J leaves the loss out
+    targets: Callable[[int], Any] | None = None  # x̄: for a number of classes, a row for each
 
     @property
     def is_smooth(self) -> bool:

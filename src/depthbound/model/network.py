@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture, Slot
+from depthbound.model.ramps import NO_RAMPS, ramp_values
 
 CHUNK_ENTRIES = 2**18  # units times samples that one pass holds, so that it stays in the cache
 
@@ -33,6 +33,7 @@ class Net:
 
     architecture: Architecture
     parameters: np.ndarray
+    ramps: np.ndarray = field(default_factory=lambda: NO_RAMPS)  # E has a column for each too
 
     @classmethod
     def zeros(cls, architecture: Architecture) -> "Net":
@@ -92,14 +93,29 @@ class Net:
 
     def with_depth(self, depth: int) -> "Net":
         """Cropped, or padded with zero blocks, which hold the state."""
-        net = Net.zeros(self.architecture._replace(depth=depth))
+        shape = self.architecture._replace(depth=depth)
+        net = Net(shape, np.zeros(shape.size), self.ramps)
         net.controls[: self.depth], net.head[:] = self.controls[:depth], self.head
         return net
+
+    def with_ramps(self, ramps: np.ndarray) -> "Net":
+        """The same function, from a net that has none, since their columns of E are zero."""
+        shape = self.architecture.with_ramps(len(ramps))
+        net = Net(shape, np.zeros(shape.size), ramps)
+        net.controls[:], net.readout[:] = self.controls, self.readout
+        net.embedding[:, np.r_[: self.architecture.inputs, -1]] = self.embedding
+        return net
+
+    def beside_ramps(self, inputs: np.ndarray) -> np.ndarray:
+        """The inputs as E takes them."""
+        if not self.ramps.size:
+            return inputs
+        return np.concatenate([inputs, ramp_values(self.ramps, inputs)], axis=-1)
 
     def _walk(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """Yield x_0 to x_N, shaped (width, samples): NumPy is quickest with samples innermost."""
         shape = self.architecture
-        sigma = ACTIVATIONS[shape.activation].value
+        sigma, inputs = shape.sigma.value, self.beside_ramps(inputs)
         state = _affine(self.embedding, inputs.mT) if shape.head else padded(inputs, self.width).mT
         yield state
         layers, outers = self.layers, self.outer

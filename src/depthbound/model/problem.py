@@ -19,7 +19,7 @@ class Problem:
     targets: np.ndarray  # (samples, architecture.outputs)
     cost: StageCost = field(default_factory=StageCost)
     loss_weight: float = 100.0
-    terminal: str = "squared"
+    terminal: str | Loss = "squared"  # a built-in one goes by its name
 
     @property
     def samples(self) -> int:
@@ -27,7 +27,7 @@ class Problem:
 
     @property
     def loss(self) -> Loss:
-        return LOSSES[self.terminal]
+        return LOSSES[self.terminal] if isinstance(self.terminal, str) else self.terminal
 
     @property
     def is_smooth(self) -> bool:

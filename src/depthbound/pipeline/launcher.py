@@ -32,7 +32,7 @@ SERVER_SETTINGS = {
     **dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**25)),
 }
 LIBRARIES = [
-    *("depthbound.pipeline.stages", "depthbound.results.write", "scipy.optimize"),
+    *("depthbound.pipeline.stages", "depthbound.results.archive.write", "scipy.optimize"),
     *("depthbound.report.figures.gallery", "depthbound.report.page"),
     "matplotlib.backends.backend_pdf",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from depthbound.errors import DepthboundError
-from depthbound.results.schema import numeric_columns
+from depthbound.results.archive.schema import numeric_columns
 from depthbound.study.loading import default_config, load_config
 from depthbound.study.study import Study
 

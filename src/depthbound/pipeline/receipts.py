@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from depthbound.errors import DepthboundError
 from depthbound.files import checksum_of_source, replacing, write_text
-from depthbound.results.store import Store
+from depthbound.results.solves.store import Store
 from depthbound.study.case import digest
 
 WORK, RECEIPTS = ".work", ".receipts"

@@ -21,8 +21,8 @@ from depthbound.pipeline.receipts import WORK, Receipts
 from depthbound.pipeline.screen import Screen, plain_errors, say
 from depthbound.pipeline.settings import Settings, read_study
 from depthbound.processes import spare_the_collector
-from depthbound.results.record import LISTED_FAILURES
-from depthbound.results.store import Store
+from depthbound.results.solves.record import LISTED_FAILURES
+from depthbound.results.solves.store import Store
 from depthbound.study.config import Config
 from depthbound.study.study import Study
 
@@ -48,7 +48,7 @@ class Run:
     def study(self) -> Study:
         if self._workflow.is_main_process:
             return read_study(self._workflow.config_settings)
-        return Study.of(Config.model_validate(self.settings.config))
+        return Study.of(Config.model_validate(self.settings.config), self.settings.plugins)
 
     def _survey(self) -> Settings:
         study = self.study
@@ -147,7 +147,7 @@ class Run:
         if not self._has_begun:
             self._fail("first", "leave out --no-hooks, and call RUN.begin() in your own `onstart`")
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
-        arguments = function, self.settings.output, inputs, outputs, dict(params.items())
+        arguments = function, self.settings, inputs, outputs, dict(params.items())
         if fault := launcher.call(partial(stages.signed, *arguments, **others), Path(log[0])):
             session.clear_abandoned()
             self._fail(function.__name__, fault)

@@ -10,6 +10,7 @@ from depthbound.pipeline.loading import load_study
 from depthbound.pipeline.needs import Needs
 from depthbound.pipeline.receipts import WORK
 from depthbound.study.case import digest
+from depthbound.study.plugins import Plugin
 from depthbound.study.study import Study
 
 DERIVED = "_derived"  # the key in a job's config file for what the job cannot work out itself
@@ -26,25 +27,27 @@ def read_study(config_settings: Any) -> Study:
 
 class Settings(NamedTuple):
     config: dict
-    parsed: str  # a digest of the cases and of the tables' values, however they are spelt
+    parsed: str  # a digest of the cases, the plugins, and the tables' values however spelt
     unsolved: int
     needs: Needs
+    plugins: list[Plugin]
 
     @classmethod
     def of(cls, study: Study, unsolved: int) -> "Settings":
         facts = [[key, each.as_json()] for key, each in study.facts.items()]
         return cls(
             json.loads(study.config.as_json()),
-            digest([list(study.cases), facts]),
+            digest([list(study.cases), facts, study.plugins]),
             unsolved,
             Needs.of(study),
+            study.plugins,
         )
 
     @classmethod
     def of_job(cls, frozen: dict) -> "Settings":
-        parsed, unsolved, needs = frozen[DERIVED]
+        parsed, unsolved, needs, plugins = frozen[DERIVED]
         config = {key: value for key, value in frozen.items() if key != DERIVED}
-        return cls(config, parsed, unsolved, Needs(*needs))
+        return cls(config, parsed, unsolved, Needs(*needs), list(map(Plugin._make, plugins)))
 
     @property
     def output(self) -> Path:

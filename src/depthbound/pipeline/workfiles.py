@@ -8,6 +8,7 @@ import numpy as np
 
 from depthbound.data.datasets import Dataset
 from depthbound.data.facts import Facts
+from depthbound.data.splits import Split
 from depthbound.data.tables import Table
 from depthbound.files import replacing
 from depthbound.study.posing import Tables
@@ -38,19 +39,28 @@ def load(source: Path) -> Any:
         return json.loads(arrays["json"].tobytes(), object_hook=restore)
 
 
-def save_tables(target: Path, tables: Tables) -> None:
+def save_tables(target: Path, tables: Tables, parsed: str) -> None:
+    """With the digest `parsed`, the file changes whenever a plugin does, and later stages rerun."""
     entries = [
-        [key, vars(each.table), each.labels, each.is_test, each.facts.as_json()]
+        [
+            key,
+            vars(each.table),
+            each.labels,
+            each.split,
+            each.copies,
+            each.wild,
+            each.facts.as_json(),
+        ]
         for key, each in tables.items()
     ]
-    save(target, entries)
+    save(target, [entries, parsed])
 
 
 def load_tables(source: Path) -> Tables:
     tables = {}
-    for (name, head), table, labels, is_test, stored in load(source):
+    for (name, head), table, labels, split, copies, wild, stored in load(source)[0]:
         facts = Facts.from_json(stored)
-        dataset = Dataset(Table(**table), head == "learned", facts.labelling, labels, is_test)
+        rest = facts.labelling, labels, Split(*split), copies, wild, facts.scoring
+        tables[name, head] = dataset = Dataset(Table(**table), head == "learned", *rest)
         vars(dataset).update(facts=facts, encoding=facts.encoding)  # as if cached
-        tables[name, head] = dataset
     return tables

@@ -3,14 +3,14 @@
 Seeds are pooled in one way throughout: the best net within a seed, and then the hardest seed.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from math import isnan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from depthbound.report.description import counted
+from depthbound.report.description import counted, joined
 from depthbound.report.markup import cell, number
 from depthbound.study.case import AXES, Case
 from depthbound.training.solution import Status
@@ -117,9 +117,9 @@ def _seeds(reached: int, seeds: int) -> str:
     return f" on {'all' if reached == seeds else f'{reached:,.0f} of'} {seeds:,.0f} seeds"
 
 
-def _verdict(row: Any) -> str:
+def risk_verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
-    hardest = f" on the hardest of {row.seeds:,.0f} seeds" * (row.seeds > 1)
+    hardest = f" on the hardest of {row.seeds:,.0f} seeds" if row.seeds > 1 else ""
     necessary = f"needs at least {_layers(floor)}{hardest}"
     if isnan(witness):
         missed = f"no net up to depth {row.deepest:.0f} reached zero risk"
@@ -132,10 +132,8 @@ def _verdict(row: Any) -> str:
     return f"{necessary}, and {_layers(witness)} {'suffices' if witness == 1 else 'suffice'}{seeds}"
 
 
-def _table_verdict(row: Any, wanted: float) -> str:
+def accuracy_verdict(wanted: float, row: Any) -> str:
     goal = f"{_percent(wanted)} training accuracy"
-    if isnan(row.best_accuracy):  # real values
-        return _verdict(row)
     if isnan(row.depth_accurate):
         return (
             f"did not reach {goal} with up to {_layers(row.deepest)}; the best was "
@@ -149,28 +147,25 @@ def _table_verdict(row: Any, wanted: float) -> str:
     return f"{verdict}; the test accuracy at that depth is {_percent(row.test_accuracy_cropped)}"
 
 
-def sentences(answer: pd.DataFrame, tables: Collection[str], wanted_accuracy: float) -> list[str]:
+def sentences(answer: pd.DataFrame, verdict_of: Callable[[Any], str]) -> list[str]:
     """One for each task, or for several that differ only in their number of samples."""
-    shown = [axis for axis in TASK[2:] if answer.groupby("dataset")[axis].nunique().max() > 1]
-    unusual = [a for a in TASK[2:] if (answer[a] != Case._field_defaults[a]).any()]
+    axes = [axis for axis in TASK if axis not in ("dataset", "samples")]
+    shown = [axis for axis in axes if answer.groupby("dataset")[axis].nunique().max() > 1]
+    unusual = [axis for axis in axes if (answer[axis] != Case._field_defaults[axis]).any()]
     shown += [axis for axis in unusual if axis not in (*shown, "width", "activation")]
-    sizes: dict[tuple[str, str, str], list[int]] = {}
+    sizes: dict[tuple[str, str], list[int]] = {}
     for row in answer.itertuples():
-        if isnan(row.depth_floor):
-            verdict = "has no answer, because all its cases failed"
-        else:
-            verdict = (
-                _table_verdict(row, wanted_accuracy) if row.dataset in tables else _verdict(row)
-            )
+        has_failed = isnan(row.depth_floor)
+        verdict = "has no answer, because all its cases failed" if has_failed else verdict_of(row)
         setting = ", ".join(f"{axis} {cell(getattr(row, axis))}" for axis in shown)
-        sizes.setdefault((row.dataset, setting, verdict), []).append(row.samples)
+        title = f"{row.dataset} with {setting}" if setting else row.dataset
+        sizes.setdefault((title, verdict), []).append(row.samples)
     return [
-        f"{dataset}{' with ' * bool(setting)}{setting} ({_listed(samples)} samples) {verdict}."
-        for (dataset, setting, verdict), samples in sizes.items()
+        f"{title} ({_listed(own)} samples) {verdict}." for (title, verdict), own in sizes.items()
     ]
 
 
 def _listed(sizes: list[int]) -> str:
     if len(sizes) > 8:
         return f"{len(sizes)} sizes from {sizes[0]} to {sizes[-1]}"
-    return " or ".join(filter(None, [", ".join(map(str, sizes[:-1])), str(sizes[-1])]))
+    return joined(list(map(str, sizes)), "or")

@@ -12,7 +12,7 @@ from depthbound.study.case import AXES, Case
 SHOWN_ROWS = 100  # at first, since every row costs the browser a layout
 
 
-class Grid(NamedTuple):
+class PageTable(NamedTuple):
     caption: str
     columns: list[dict]
     row_count: int
@@ -41,9 +41,9 @@ def _column(name: str, column: markup.Column, is_numeric: bool) -> dict:
     }
 
 
-def grid(caption: str, frame: pd.DataFrame, explained: set[str]) -> Grid:
+def page_table(caption: str, frame: pd.DataFrame, explained: set[str]) -> PageTable:
     """Adds its terms to those that are `explained`."""
     columns = list(map(_column, frame, markup.columns_of(frame), markup.is_numeric(frame)))
     terms = {k: v for name in frame for k, v in terms_of(name).items() if k not in explained}
     explained.update(terms)
-    return Grid(caption, columns, len(frame), terms)
+    return PageTable(caption, columns, len(frame), terms)

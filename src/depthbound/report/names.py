@@ -2,7 +2,7 @@
 
 import re
 
-from depthbound.results import schema
+from depthbound.results.archive import schema
 from depthbound.study.case import AXES
 
 METRICS = {
@@ -30,7 +30,7 @@ STATUSES = {
     "acceptable": "near a local minimum",
     "iteration_limit": "stopped before a minimum",
     "stalled": "no step lowered the objective",
-    "trained": "all its steps were taken",
+    "trained": "Adam has ended, early or after all its steps",
     "infeasible": "no net was found that ends exactly on the targets",
     "failed": "there is no net",
 }
@@ -67,13 +67,16 @@ _TERMS = {
     "score": ("training score", "the accuracy, or R² for real values, on the training rows"),
     "validation_score": (
         "validation score",
-        "the accuracy, or R², on rows held out to choose the depth",
+        "the score on rows held out to choose the depth",
     ),
     "test_score": ("test score", "the score on rows that took no part in any choice"),
     "depth_chosen": ("chosen depth", "the fewest layers that are not clearly worse than the best"),
+    "scoring": ("kind of score", ""),
+    "test_first_seed": ("test score, first seed", "of the net that predicts"),
+    "ramp_count": ("ramps", "further inputs from the bins of numbers"),
     "chosen_case": ("chosen case", "the net of that depth"),
     "weight_count": ("weights", "the size of the net"),
-    "deeper_gain": ("most that deeper nets gain", "a 95% upper limit, in validation score"),
+    "deeper_gain": ("most that deeper nets gain", "a 95% upper limit, from the test rows"),
     "constant_score": ("score of a constant", "of always predicting the usual class, or the mean"),
     "linear_score": ("score of a linear model", "the validation score at depth 0"),
     "training_rows": ("training rows", "of this class"),
@@ -109,7 +112,10 @@ def _described(column: str) -> tuple[str, dict[str, str]]:
         return name, {name: meaning} if meaning not in ("", name) else {}
     kind, metric, part = bound.group("kind", "metric", "part")
     metric = None if kind == "exponential" else metric or "worst"  # the answer's own
-    name, terms = f"{kind} bound" + f" ({metric})" * bool(metric), {f"{kind} bound": _BOUNDS[kind]}
+    name, terms = (
+        f"{kind} bound" + (f" ({metric})" if metric else ""),
+        {f"{kind} bound": _BOUNDS[kind]},
+    )
     if metric:
         terms[f"({metric})"] = f"nearness is measured by {METRICS.get(metric, 'your own metric')}"
     if part == "ratio":

@@ -14,10 +14,10 @@ from depthbound import limits
 from depthbound.files import write_text
 from depthbound.report import description, markup, names, tables
 from depthbound.report.folder import INDEX
-from depthbound.report.grids import SHOWN_ROWS, Grid, grid
+from depthbound.report.grids import SHOWN_ROWS, PageTable, page_table
 from depthbound.report.sections import ALL_BOUNDS_UP_TO, Sections
-from depthbound.results.query import varying
-from depthbound.results.read import tables_of
+from depthbound.results.archive.query import varying
+from depthbound.results.archive.read import tables_of
 from depthbound.study.case import AXES
 from depthbound.study.config import Config
 
@@ -55,23 +55,25 @@ def _settings(config: Config) -> str:
     )
 
 
-def _grids(sections: Sections) -> dict[str, list[Grid]]:
+def _grids(sections: Sections) -> dict[str, list[PageTable]]:
     """In the order of the page, so that a term is explained where it first appears."""
     frame, explained = sections.frame, set[str]()
     found = {
-        "depths": list(sections.depths()),
+        "depths": sections.depths(),
         "cases": [sections.cases()],
         "paper": [tables.paper_tables(frame, sections.config.bounds.epsilon)["paper_comparison"]],
         "failures": [tables.failures(frame)],
     }
-    return {k: [grid(*each, explained) for each in v if len(each.frame)] for k, v in found.items()}
+    return {
+        k: [page_table(*each, explained) for each in v if len(each.frame)] for k, v in found.items()
+    }
 
 
-def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[str]:
+def write_report(archive: xr.Dataset, figure_folder: Path, target: Path) -> list[str]:
     """Write the page, and return the lines that a run ends with."""
-    sections, facts = Sections(study), tables_of(study)
+    sections, facts = Sections(archive), tables_of(archive)
     frame, answers = sections.frame, sections.answers()
-    both = [*facts.items(), *tables_of(study, "fixed").items()]
+    both = [*facts.items(), *tables_of(archive, "fixed").items()]
     notices = list(dict.fromkeys(line for each in both for line in description.notices(*each)))
     captions, ids = json.loads((figure_folder / INDEX).read_bytes()), set(frame["case"].tolist())
     shown = sections.figures(list(captions))
@@ -90,8 +92,6 @@ def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[s
         answers=answers,
         notices=notices,
         looseness=sections.looseness(),
-        has_classes=any(contest.facts.classes for contest in sections.judged),
-        has_values=not all(contest.facts.classes for contest in sections.judged),
         statuses={k: (v, names.STATUSES[k]) for k, v in frame["status"].value_counts().items()},
         grids=_grids(sections),
         constants={axis: markup.cell(frame[axis].iloc[0]) for axis in constant},
@@ -101,7 +101,7 @@ def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[s
         undrawn=sorted(set(frame["dataset"]) - set(frame["dataset"][frame["case"].isin(drawn)])),
         descriptions=[description.describe(*each, limits.COLUMNS) for each in facts.items()],
         settings=_settings(sections.config),
-        versions=json.loads(study.attrs["versions"]),
+        versions=json.loads(archive.attrs["versions"]),
         shown_rows=SHOWN_ROWS,
         shown_answers=SHOWN_ANSWERS,
         all_bounds_up_to=ALL_BOUNDS_UP_TO,
@@ -109,4 +109,6 @@ def write_report(study: xr.Dataset, figure_folder: Path, target: Path) -> list[s
     write_text(target, page)
     more = len(answers) - PRINTED_ANSWERS
     lines = ["\n  ".join(answer) for answer in answers[:PRINTED_ANSWERS]]
-    return lines + [f"The report has {more:,} more answers."] * (more > 0) + notices
+    if more > 0:
+        lines.append(f"The report has {more:,} more answers.")
+    return lines + notices

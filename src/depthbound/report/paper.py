@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from depthbound.model.costs import StageCost
-from depthbound.results.query import varying
+from depthbound.results.archive.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
 from depthbound.training.solution import Status
 
@@ -46,5 +46,5 @@ def comparison(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     matches = matches.drop_duplicates([*ROW, "solver", "effort"])
     matches = matches.rename(columns={ours: f"ours_{name}" for name, ours in COLUMNS.items()})
     pairs = [f"{source}_{name}" for name in COLUMNS for source in ("ours", "printed")]
-    status = ["status"] * bool((matches["status"] != Status.CONVERGED).any())
+    status = ["status"] if (matches["status"] != Status.CONVERGED).any() else []
     return matches[[*ROW, *varying(matches, ["solver", "effort"]), *status, *pairs]]

@@ -4,8 +4,8 @@ from collections import Counter
 from datetime import timedelta
 
 from depthbound.report.description import describe, notices
-from depthbound.results.record import LISTED_FAILURES
-from depthbound.results.store import Store
+from depthbound.results.solves.record import LISTED_FAILURES
+from depthbound.results.solves.store import Store
 from depthbound.study import estimates
 from depthbound.study.study import Study
 

@@ -8,12 +8,13 @@ from hashlib import sha256
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from depthbound import limits
+from depthbound.model import parts
 from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
-from depthbound.model.losses import LOSSES
+from depthbound.model.losses import LOSSES, Loss
 from depthbound.study import defaults
-from depthbound.study.values import Name, Norm, Positive, Power, real, snapped, whole
+from depthbound.study.values import Bins, Name, Norm, Positive, Power, real, snapped, whole
 from depthbound.training import solvers
 
 _as_json = json.JSONEncoder(sort_keys=True).encode
@@ -56,7 +57,7 @@ class Case(NamedTuple):
         Axis(
             Name,
             "data set",
-            "`spiral`, `spiral_printed`, `lang_witbrock`, or a name defined under `tables`.",
+            "`spiral`, `spiral_printed`, `lang_witbrock`, a name under `tables`, or a plugin's.",
             of_data=True,
             pooled=False,
         ),
@@ -131,6 +132,27 @@ class Case(NamedTuple):
             pooled=False,
         ),
     ] = "fixed"
+    stopping: Annotated[
+        str,
+        Axis(
+            _one_of("early", "never"),
+            "when Adam stops",
+            "On a table with a learned head, `early` by default: Adam stops where the validation "
+            "rows do best, on averaged weights. With `never` it takes all its steps.",
+            defaults.stopping,
+        ),
+    ] = "never"
+    bins: Annotated[
+        int,
+        Axis(
+            Bins,
+            "bins of each number",
+            "On such a table, the quantile bins that each number also gets, or 0 for none. By "
+            "default `auto`, which is -1 in the archive: 16 or none, as validation prefers.",
+            defaults.bins,
+            pooled=False,
+        ),
+    ] = 0
     depth: Annotated[
         int,
         Axis(
@@ -163,9 +185,9 @@ class Case(NamedTuple):
     activation: Annotated[
         str,
         Axis(
-            _one_of(*ACTIVATIONS),
+            Name,
             "activation",
-            f"σ: {_spelt(*ACTIVATIONS)}.",
+            f"σ: {_spelt(*ACTIVATIONS)}, or a plugin's.",
             defaults.activation,
             pooled=False,
         ),
@@ -205,9 +227,9 @@ class Case(NamedTuple):
     terminal: Annotated[
         str,
         Axis(
-            _one_of(*LOSSES),
+            Name,
             "terminal loss",
-            f"The terminal loss: {_spelt(*LOSSES)}.",
+            f"The terminal loss: {_spelt(*LOSSES)}, or a plugin's.",
             defaults.terminal,
         ),
     ] = "squared"
@@ -233,6 +255,10 @@ class Case(NamedTuple):
     table: str = ""  # the digest of a table's parsed values
     input_count: int = 0  # of a learned head
     output_count: int = 0
+    # The digests of a plugin's parts
+    points_digest: str = ""
+    activation_digest: str = ""
+    loss_digest: str = ""
 
     @property
     def unusual(self) -> dict[str, Any]:
@@ -256,9 +282,15 @@ class Case(NamedTuple):
     @property
     def architecture(self) -> Architecture:
         head = (self.input_count, self.output_count) if self.is_learned else None
-        return Architecture(
-            self.depth, self.width, self.activation, self.hidden, self.step_size, head
-        )
+        own = self.activation_digest and parts.activation(self.activation, self.activation_digest)
+        sigma = own or self.activation
+        return Architecture(self.depth, self.width, sigma, self.hidden, self.step_size, head)
+
+    @property
+    def loss(self) -> Loss:
+        if self.loss_digest:
+            return parts.loss(self.terminal, self.loss_digest)
+        return LOSSES[self.terminal]
 
     @property
     def cost(self) -> StageCost:
@@ -266,7 +298,7 @@ class Case(NamedTuple):
 
     @property
     def is_smooth(self) -> bool:
-        return self.cost.is_quadratic and LOSSES[self.terminal].is_smooth
+        return self.cost.is_quadratic and self.loss.is_smooth
 
     @property
     def weight_count(self) -> int:
@@ -285,11 +317,8 @@ class Case(NamedTuple):
         )
 
     def describe(self) -> str:
-        usual = self._field_defaults
-        shown = [
-            a for a in AXES if a in ("dataset", "samples", "depth") or getattr(self, a) != usual[a]
-        ]
-        return " ".join(f"{axis}={getattr(self, axis)}" for axis in shown)
+        shown = {"dataset", "samples", "depth", *self.unusual}
+        return " ".join(f"{axis}={getattr(self, axis)}" for axis in AXES if axis in shown)
 
     def reset(self, *axes: str) -> "Case":
         return self._replace(**{axis: self._field_defaults[axis] for axis in axes})

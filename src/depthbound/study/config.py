@@ -16,14 +16,14 @@ from pydantic import (
 
 from depthbound import limits
 from depthbound.analysis.metrics import PAPER_METRICS, SAMPLE_METRICS, TRAINING, Metric
-from depthbound.data.dialect import Dialect
+from depthbound.analysis.scores import Scoring
+from depthbound.data.datasets import Preparation
 from depthbound.data.labels import TaskName
+from depthbound.data.reading.dialect import Dialect
 from depthbound.data.tables import Table
 from depthbound.model.costs import StageCost
 from depthbound.study.case import AXES, Case
 from depthbound.study.values import Name, Positive, Section, Share, axis, real, whole
-
-SPIRALS = ("spiral", "spiral_printed", "lang_witbrock")
 
 ARCHIVED = "archived"  # the context in which the config of an archive is read
 
@@ -184,22 +184,37 @@ class TableConfig(SheetConfig):
     task: TaskName | None = None
     """`classification` or `regression`. By default whichever the labels look like."""
     features: Annotated[list[_Column], Field(min_length=1), _OneOrMany] | None = None
-    """The columns to use. By default all others but row numbers, dates and free text."""
+    """The columns to use. By default all others but row numbers, identifiers and free text."""
     ignore: Annotated[list[_Column], _OneOrMany] = []
     """Columns to leave out of the default features."""
     categories: Annotated[list[_Column], _OneOrMany] = []
     """Columns to read as categories, besides those that hold only text."""
     test_share: real(ge=0, lt=1) = 0.2
     """The share of each class that is held out for the test score."""
+    group: _Column | None = None
+    """The column that names subjects, or `none`. By default one that plainly does."""
+    time: _Column | None = None
+    """The column that orders the rows, or `none`. By default a date that they are in order of."""
+    scoring: Name | None = None
+    """The [score](../docs/own-data.md#scores) to choose by and to show."""
+    keep_repeats_together: bool = True
+    """Whether the copies of a row stay on one side of each split."""
+    robust_scaling: bool = True
+    """Whether a number's scale is fitted without cells that lie far from all its others."""
 
     def read(self) -> Table:
-        from depthbound.data import formats, reading  # pandas is slow to load
+        from depthbound.data.reading import assembly, formats  # pandas is slow to load
 
         names = [self.label, *(self.features or [])]
         sheet = formats.read_sheet(self.path.expanduser(), names, self.dialect)
-        return reading.table_of(
-            sheet, self.label, self.task, self.features, self.ignore, self.categories
-        )
+        columns = self.features, self.ignore, self.categories, self.group, self.time
+        table = assembly.table_of(sheet, self.label, self.task, *columns)
+        Scoring.of(self.scoring, table.has_classes)  # to refuse it before any work
+        return table
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation(*(getattr(self, name) for name in Preparation._fields))
 
 
 class Config(Section):
@@ -211,6 +226,8 @@ class Config(Section):
     """A list of grids. The study is their union."""
     tables: dict[Name, TableConfig] = {}
     """Data sets of your own, by name."""
+    plugins: Annotated[list[Path], _OneOrMany] = []
+    """Python files with data sets, activations and losses of your own."""
     bounds: BoundsConfig = BoundsConfig()
     paths: PathsConfig = PathsConfig()
     figures: FiguresConfig = FiguresConfig()
@@ -222,17 +239,6 @@ class Config(Section):
         if set("{}") & set(str(output)):
             raise ValueError("should have no braces, which Snakemake reads as wildcards")
         return output.expanduser()
-
-    @model_validator(mode="after")
-    def _check_datasets(self) -> Self:
-        if taken := self.tables.keys() & set(SPIRALS):
-            raise ValueError(f"tables: {taken.pop()!r} is a built-in data set; choose another name")
-        known = [*SPIRALS, *self.tables]
-        for number, grid in enumerate(self.sweep):
-            for name in grid.datasets:
-                if name not in known:
-                    raise ValueError(f"sweep[{number}].dataset: {name!r} should be one of {known}")
-        return self
 
     @model_validator(mode="after")
     def _check_heat_maps(self) -> Self:

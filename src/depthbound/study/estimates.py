@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from math import ceil, inf, log2
 
-from depthbound.data.spirals import TEST_SAMPLES
+from depthbound.data.generators import TEST_SAMPLES
 from depthbound.data.splits import FOLDS, fold_count
-from depthbound.model.losses import LOSSES
+from depthbound.model.architecture import Architecture
+from depthbound.model.ramps import MOST_ENTRIES, MOST_RAMPS
 from depthbound.study.case import Case
 from depthbound.training import schedule
 from depthbound.training.search.tuning import DENSE_LIMIT, ruggedness
@@ -17,16 +18,22 @@ FORK_BYTES = 2**27  # one more process of a stage
 WIDE_INPUTS = 2000  # at most, on which V is measured for a learned head, whose layers are wide
 
 
+def _largest_shape(case: Case) -> Architecture:
+    """With all the ramps that it may get."""
+    ramps = min(MOST_RAMPS, MOST_ENTRIES // case.samples, 16 * case.input_count)
+    return case.architecture.with_ramps(ramps if case.bins and case.depth else 0)
+
+
 def _adam_seconds(case: Case) -> float:
-    shape = case.architecture
+    shape = _largest_shape(case)
     per_sample = 3.2e-11 * shape.size + 1.5e-9 * (shape.inputs + (shape.depth + 1) * shape.outputs)
-    steps = schedule.step_count(shape, case.samples, case.effort)
+    steps = schedule.Schedule.of(shape, case.samples, case.effort, case.stopping == "early").steps
     return 1e-3 + steps * schedule.BATCH * (1e-8 + per_sample)
 
 
 def seconds(case: Case) -> float:
     """CPU seconds on a recent core, within a factor of about five, or two for Adam."""
-    folds = fold_count(case.samples) * case.is_validated
+    folds = fold_count(case.samples) if case.is_validated else 0
     return _one_solve_seconds(case) * (1 + folds * (1 - 1 / FOLDS))
 
 
@@ -36,13 +43,13 @@ def _one_solve_seconds(case: Case) -> float:
     weights, entries = case.weight_count, _state_entries(case)
     search = 0.02 * (min(weights, 240) / 30) ** 1.3 * ruggedness(case.depth, weights)[0] ** 0.8
     search += 3e-7 * entries
-    finish = min(3, (weights / 300) ** 2) + 8e-4 * weights * (weights > DENSE_LIMIT)
+    finish = min(3, (weights / 300) ** 2) + (8e-4 * weights if weights > DENSE_LIMIT else 0)
     native = case.effort * (search + finish)
     if case.solver == "native":
         return native if case.is_smooth else 2 * native + 3e-6 * entries
-    has_many_rows = case.p_x < 2 or not LOSSES[case.terminal].is_smooth
+    has_many_rows = case.p_x < 2 or not case.loss.is_smooth
     per_entry = 1e-3 if has_many_rows else 2e-4 if case.p_x == inf else 1e-4
-    return native * (not case.is_smooth) + (0.05 + per_entry * entries) * (weights / 30) ** 2
+    return (0 if case.is_smooth else native) + (0.05 + per_entry * entries) * (weights / 30) ** 2
 
 
 def _state_entries(case: Case) -> int:
@@ -53,7 +60,9 @@ def memory(case: Case) -> int:
     """Peak bytes, as a power of two so that Ray has few kinds of task to schedule."""
     numbers = 5 * case.samples * case.input_count  # the table, its encodings and their copies
     if case.solver == "adam":
-        numbers += 6 * case.weight_count + 4 * case.samples * case.architecture.outputs
+        shape = _largest_shape(case)
+        numbers += 6 * shape.size + case.samples * (4 * shape.outputs + shape.inputs)
+        numbers *= fold_count(case.samples) if case.is_validated else 1  # which train side by side
     else:
         numbers += 4 * case.output_entries + 80 * case.weight_count
     if case.solver == "native" or not case.is_smooth:
@@ -65,11 +74,12 @@ def memory(case: Case) -> int:
 
 def measuring_bytes(case: Case) -> int:
     """The peak of the stages after the solve, beside the libraries and the tables."""
-    shape, layers, rows = case.architecture, case.depth + 1, case.samples + TEST_SAMPLES
+    shape, layers, rows = _largest_shape(case), case.depth + 1, case.samples + TEST_SAMPLES
     units = shape.width + shape.units + 1  # of a layer that the paths run through
     path_rows = min(case.samples, WIDE_INPUTS) if case.is_learned else case.samples
-    bounds = rows * (3 * layers * shape.outputs + 4 * shape.inputs)
+    bounds = rows * (3 * layers * shape.outputs + 4 * case.architecture.inputs)
     paths = (layers + 6) * units * path_rows + (10 * layers + 80) * units**2
+    paths += 4 * shape.inputs * (path_rows + 10 * shape.inputs)
     return 8 * max(bounds, paths)
 
 
@@ -81,7 +91,8 @@ def measuring_seconds(case: Case) -> float:
 
 def record_bytes(case: Case) -> int:
     """A solved case and its results, with the copies that the stages make."""
-    return 12_000 + 32 * (case.weight_count + 4 * case.samples * case.is_validated)
+    unseen = case.samples * (6 + case.output_count) if case.is_validated else 0
+    return 12_000 + 32 * (_largest_shape(case).size + unseen)
 
 
 def kind_of(case: Case) -> Case:

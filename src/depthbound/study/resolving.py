@@ -5,11 +5,11 @@ from typing import Any
 
 from depthbound import limits
 from depthbound.errors import DepthboundError
-from depthbound.model.losses import LOSSES
 from depthbound.model.tasks import task_for
 from depthbound.study import estimates
 from depthbound.study.case import AXES, Case
 from depthbound.study.defaults import Dimensions
+from depthbound.study.plugins import NO_PARTS, Parts
 from depthbound.training import solvers
 
 _MOST_WEIGHTS = {
@@ -19,41 +19,44 @@ _MOST_WEIGHTS = {
 }
 
 
-def resolve(given: Mapping[str, Any], data: Dimensions) -> Case:
+def resolve(given: Mapping[str, Any], data: Dimensions, own: Parts = NO_PARTS) -> Case:
     """Fill in the defaults, choose the solver, and reset the axes that do not apply."""
-    values = dict(Case._field_defaults) | dict(given)
+    values: dict[str, Any] = dict(Case._field_defaults) | dict(given) | own.digests_for(given)
     for name, axis in AXES.items():
         if axis.default and name not in given:
             values[name] = axis.default(values, data)
     case = Case(**values)
     _check_fit(case, data)
     if case.is_learned:
-        outputs = task_for(data.classes, LOSSES[case.terminal].error).outputs
+        outputs = task_for(data.classes, case.loss.error).outputs
         case = case._replace(input_count=data.features, output_count=outputs)
     try:
-        solver = solvers.choose(case.solver, case.architecture, case.cost, case.terminal)
+        solver = solvers.choose(case.solver, case.architecture, case.cost, case.loss)
     except DepthboundError as error:
         raise DepthboundError(f"{error}. The case is {case.describe()}") from None
     case = case._replace(solver=solver)
+    if solver != "adam" or not case.is_validated:
+        case = case.reset("stopping", "bins")
     if solver == "ipopt" and case.is_smooth:  # one start, with no search
-        case = case.reset("effort", *["search_seed"] * case.architecture.is_plain)
-    if LOSSES[case.terminal].is_constraint:
+        case = case.reset("effort")
+        case = case.reset("search_seed") if case.architecture.is_plain else case
+    if case.loss.is_constraint:
         case = case.reset("loss_weight")
     _check_size(case)
     return case
 
 
 def _check_fit(case: Case, data: Dimensions) -> None:
-    if not LOSSES[case.terminal].error.is_difference:
+    if not case.loss.error.is_difference:
         if not data.classes:
             raise DepthboundError(f"terminal: {case.terminal!r} needs classes; use 'squared'")
         if not case.is_learned:
             raise DepthboundError(f"terminal: {case.terminal!r} needs 'head: learned'")
     if not case.is_learned and not case.depth:
         raise DepthboundError("depth: 0 needs 'head: learned', or there is nothing to train")
-    if not case.is_learned and case.width < data.least_width:
+    if not case.is_learned and case.width < (least := data.least_width(case.loss)):
         raise DepthboundError(
-            f"width: {case.width} should be at least {data.least_width}, to hold "
+            f"width: {case.width} should be at least {least}, to hold "
             f"{data.features} features and the targets. 'head: learned' takes any width"
         )
     if data.rows and not data.classes <= case.samples <= data.rows:

@@ -9,13 +9,18 @@ from math import prod
 from depthbound import limits
 from depthbound.data.datasets import Dataset
 from depthbound.data.facts import Facts
+from depthbound.data.generators import DATASETS
 from depthbound.errors import DepthboundError
+from depthbound.study import plugins
 from depthbound.study.case import SEED_AXES, Case
 from depthbound.study.config import Config, Grid
 from depthbound.study.defaults import TABLE_DEPTHS, Dimensions
-from depthbound.study.posing import Tables, dimensions, seed_changes_data
+from depthbound.study.plugins import NO_PARTS, Parts, Plugin
+from depthbound.study.posing import Tables, points_digest, seed_changes_data, source
 from depthbound.study.resolving import resolve
 from depthbound.study.values import snapped
+
+SHAPE_AXES = {axis for generator in DATASETS.values() for axis in generator.axes}
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Design:
 
     tables: Tables
     cases: dict[str, Case]  # by id, in the order of the sweep
+    plugins: list[Plugin]
 
     @property
     def facts(self) -> dict[tuple[str, str], Facts]:
@@ -41,24 +47,36 @@ class Study(Design):
     config: Config
 
     @classmethod
-    def of(cls, config: Config) -> "Study":
+    def of(cls, config: Config, sources: list[Plugin] | None = None) -> "Study":
+        """`sources` stand in for the plugins' files."""
         sizes = [prod(map(len, grid.given.values())) for grid in config.sweep]
         if max(sizes) > limits.CASES or sum(sizes) > limits.SPELT_OUT:
             raise DepthboundError(f"sweep: {sum(sizes):,} cases; the limit is {limits.CASES:,}")
+        own = plugins.load(sources := sources or list(map(Plugin.read, config.plugins)))
+        _check_datasets(config, [*DATASETS, *own.datasets])
         tables = _read_tables(config)
-        cases = {case.id: case for case in _union(config.sweep, tables)}
+        cases = {case.id: case for case in _union(config.sweep, tables, own)}
         for name, selection in {"paths": config.paths, "figures": config.figures}.items():
             filters = selection.filters
             if filters and not any(case.matches(filters) for case in cases.values()):
                 raise DepthboundError(f"{name}.cases: no case of the sweep matches {filters}")
-        return cls(tables, cases, config)
+        return cls(tables, cases, sources, config)
 
 
-def _union(sweep: list[Grid], tables: Tables) -> list[Case]:
+def _check_datasets(config: Config, generated: list[str]) -> None:
+    for name in config.tables.keys() & set(generated):
+        raise DepthboundError(f"tables: {name!r} is a generated data set; choose another name")
+    known = [*generated, *config.tables]
+    for number, grid in enumerate(config.sweep):
+        for name in set(grid.datasets) - set(known):
+            raise DepthboundError(f"sweep[{number}].dataset: {name!r} should be one of {known}")
+
+
+def _union(sweep: list[Grid], tables: Tables, own: Parts) -> list[Case]:
     cases: dict[Case, None] = {}
     for number, grid in enumerate(_spelt_alike(sweep)):
         try:
-            cases |= dict.fromkeys(expand(grid, tables))
+            cases |= dict.fromkeys(expand(grid, tables, own))
             if len(cases) > limits.CASES:
                 raise DepthboundError(f"{len(cases):,} cases so far; the limit is {limits.CASES:,}")
         except DepthboundError as error:
@@ -86,31 +104,39 @@ def _read_tables(config: Config) -> Tables:
         if heads:
             table = settings.read()
             for head in dict.fromkeys(heads):
-                tables[name, head] = Dataset.of(table, head == "learned", settings.test_share)
+                tables[name, head] = Dataset.of(table, head == "learned", settings.preparation)
     return tables
 
 
-def expand(grid: Grid, tables: Tables) -> Iterator[Case]:
+def expand(grid: Grid, tables: Tables, own: Parts = NO_PARTS) -> Iterator[Case]:
     for name in grid.datasets:
         for head in grid.heads(is_table=any(name == each for each, _ in tables)):
-            axes = grid.given | {"dataset": [name], "head": [head]}
-            data = dimensions(name, head, tables)
-            if data.rows:
-                axes = {axis: own for axis, own in axes.items() if axis not in ("turns", "radius")}
+            data = source(name, head, tables)
+            axes = {k: v for k, v in grid.given.items() if k not in SHAPE_AXES or k in data.axes}
+            axes |= {"dataset": [name], "head": [head]}
             if dataset := tables.get((name, head)):
                 axes["table"] = [dataset.digest]
                 if dataset.is_learned:
                     axes.setdefault("depth", list(TABLE_DEPTHS))
-            yield from _combinations(axes, data)
+            cases = _combinations(axes, data.dimensions, own)
+            yield from _with_points_digests(cases) if name in own.datasets else cases
 
 
-def _combinations(axes: dict[str, list], data: Dimensions) -> Iterator[Case]:
+def _with_points_digests(cases: Iterator[Case]) -> Iterator[Case]:
+    digests: dict[tuple[int, int], str] = {}
+    for case in cases:
+        if (key := (case.samples, case.seed)) not in digests:
+            digests[key] = points_digest(case)
+        yield case._replace(points_digest=digests[key])
+
+
+def _combinations(axes: dict[str, list], data: Dimensions, own: Parts) -> Iterator[Case]:
     # The last case is the largest, as a rule, so an oversized grid is refused at once.
-    resolve({axis: values[-1] for axis, values in axes.items()}, data)
+    resolve({axis: values[-1] for axis, values in axes.items()}, data, own)
     # Seeds vary fastest, so that cases of one shape lie together in the archive.
     order = sorted(axes.keys() - SEED_AXES, key=Case._fields.index)
     seeds, search_seeds = (axes.get(axis, [0]) for axis in ("seed", "search_seed"))
     for values in product(*(axes[axis] for axis in order)):
         # No default depends on `seed`, so a case is resolved once for all its values.
-        cases = [resolve(dict(zip(order, values), search_seed=s), data) for s in search_seeds]
+        cases = [resolve(dict(zip(order, values), search_seed=s), data, own) for s in search_seeds]
         yield from (case._replace(seed=seed) for seed in seeds for case in cases)

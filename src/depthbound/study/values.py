@@ -4,7 +4,7 @@
 
 from contextlib import suppress
 from math import floor, inf, isclose
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -51,6 +51,17 @@ def whole(low: int, high: int) -> Any:
 
 def real(**bounds: Any) -> Any:
     return Annotated[float, Field(**bounds), _Number]
+
+
+AUTO_BINS = -1
+Bins = Annotated[
+    int,
+    Field(ge=AUTO_BINS, le=256),
+    BeforeValidator(
+        lambda value: AUTO_BINS if value == "auto" else _number(value),
+        json_schema_input_type=int | Literal["auto"],
+    ),
+]
 
 
 class Span(Section):

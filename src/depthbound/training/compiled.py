@@ -14,6 +14,8 @@ from platformdirs import user_cache_path
 
 from depthbound.files import checksum_of_source
 
+_compiled: dict[tuple, Callable] = {}
+
 
 @cache
 def _cache_folder() -> Path:
@@ -27,11 +29,17 @@ def _cache_folder() -> Path:
     return user_cache_path("depthbound") / f"kernels-{digest.hexdigest()[:16]}"
 
 
-def compiled(kernel: Any, *examples: Any) -> Callable:
-    """The kernel, for arguments of the same types as the examples."""
+def compiled(kernel: Any, *examples: Any, variant: str = "") -> Callable:
+    """The kernel, for arguments of the same types as the examples. `variant` names those types."""
+    if (kernel, variant) not in _compiled:
+        _compiled[kernel, variant] = _load(kernel, examples, _cache_folder() / variant)
+    return _compiled[kernel, variant]
+
+
+def _load(kernel: Any, examples: tuple, folder: Path) -> Callable:
     signature = tuple(map(numba.typeof, examples))
     build = partial(numba.njit, signature, nogil=True, error_model="numpy", _nrt=False)
-    folder, users_folder = _cache_folder(), numba.config.CACHE_DIR
+    users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder)
     try:
         # Under the lock one process compiles, and the others then read its cache.

@@ -1,16 +1,16 @@
 """J on a set of weighted samples in double precision, and the quasi-Newton descents on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.compiled import compiled
-from depthbound.training.kernels.arguments import NO_SMOOTHING, Batch, Scratch, Terms
+from depthbound.training.kernels.arguments import NO_SMOOTHING, SampleBlocks, Scratch, Terms
 from depthbound.training.kernels.gradient import evaluate
 from depthbound.training.kernels.lanes import jit, lane_count
 from depthbound.training.kernels.views import block_count, blocks
@@ -35,12 +35,12 @@ class FullBatch(NamedTuple):
     """J/r. In that unit, scaling q, r and the loss weight together changes nothing."""
 
     terms: Terms
-    batch: Batch
+    batch: SampleBlocks
     scratch: Scratch
 
     @classmethod
     def of(cls, problem: Problem, rows: np.ndarray, counts: np.ndarray) -> "FullBatch":
-        batch = Batch.empty(problem, block_count(len(rows)), float)
+        batch = SampleBlocks.empty(problem, block_count(len(rows)), float)
         block, lane = np.divmod(np.arange(len(rows)), lane_count(float))
         batch.inputs[block, :-1, lane] = problem.inputs[rows]
         batch.targets[block, :, lane] = problem.targets[rows]
@@ -69,8 +69,11 @@ def _quasi_newton(
 
 
 _NO_MATRIX, _matrix = np.zeros((0, 0, 0)), np.zeros((1, 1))
-_example = FullBatch.of(Problem(Architecture(1, 1), _matrix, _matrix), np.arange(1), _matrix[0])
-_descend = compiled(_quasi_newton, _example, _matrix[0], _NO_MATRIX, _matrix, 0, 1.0)
+
+
+def kernel_for(function: FullBatch) -> Callable:
+    examples = function, _matrix[0], _NO_MATRIX, _matrix, 0, 1.0
+    return compiled(_quasi_newton, *examples, variant=function.terms.variant)
 
 
 def _variant(function: FullBatch, unit: float, loss_weight: float, smoothing: float) -> FullBatch:
@@ -87,6 +90,7 @@ class Objective:
         rows = np.arange(problem.samples) if rows is None else rows
         self._unit, self._size = problem.cost.r, problem.architecture.size
         self._function = FullBatch.of(problem, rows, np.ones(1) if counts is None else counts)
+        self._descend = kernel_for(self._function)
         self._is_smooth, self._loss_weight = problem.is_smooth, problem.loss_weight
         self._variant = cache(partial(_variant, self._function, self._unit))
         height = LIMITED_ROWS if self._size > DENSE_LIMIT else DENSE_ROWS
@@ -101,7 +105,9 @@ class Objective:
     def _evaluate(self, net: Net, loss_weight: float, smoothing: float) -> float:
         """A descent of no steps, which leaves the gradient in the work array."""
         function = self._variant(loss_weight, smoothing)
-        return self._unit * _descend(function, net.parameters, _NO_MATRIX, self._work, 0, 0.0)[0]
+        return (
+            self._unit * self._descend(function, net.parameters, _NO_MATRIX, self._work, 0, 0.0)[0]
+        )
 
     def descend(
         self,
@@ -123,7 +129,7 @@ class Objective:
         elif loss_weight > candidate.loss_weight:
             candidate.inverse *= candidate.loss_weight / loss_weight
         function, point = self._variant(loss_weight, smoothing), candidate.net.parameters
-        value, candidate.stalled = _descend(
+        value, candidate.stalled = self._descend(
             function, point, candidate.inverse, self._work, iterations, tolerance
         )
         candidate.objective, candidate.loss_weight = self._unit * value, loss_weight

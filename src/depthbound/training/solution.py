@@ -10,6 +10,7 @@ from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 
 TOLERANCE = 1e-6  # the stationarity that counts as converged, and the residual that counts as zero
+OVERFLOW = "the objective overflows. Standardise the inputs, or lower step_size or the powers"
 
 
 class Status(StrEnum):
@@ -17,7 +18,7 @@ class Status(StrEnum):
     ACCEPTABLE = "acceptable"  # IPOPT met only its looser tolerance
     ITERATION_LIMIT = "iteration_limit"
     STALLED = "stalled"  # it could make no more progress, short of the tolerance
-    TRAINED = "trained"  # Adam took all its steps, and claims nothing more
+    TRAINED = "trained"  # Adam has ended, and claims nothing more
     INFEASIBLE = "infeasible"
     FAILED = "failed"  # there is no net
 

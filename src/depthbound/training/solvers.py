@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from depthbound.errors import DepthboundError
 from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
-from depthbound.model.losses import LOSSES
+from depthbound.model.losses import LOSSES, Loss
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
+from depthbound.training.schedule import Schedule
 from depthbound.training.search import tuning
-from depthbound.training.solution import Solution, Status
+from depthbound.training.solution import OVERFLOW, Solution, Status
 from depthbound.training.starts import random_net
 
 SOLVERS = ("native", "adam", "ipopt")
@@ -21,28 +23,27 @@ HOPELESS = 1e-5  # a residual that IPOPT does not bring to zero once the native 
 QUADRATIC = "s_x = s_u = p_x = p_u = 2"
 
 
-def _lacks(solver: str, shape: Architecture, cost: StageCost, terminal: str) -> list[str]:
+def _lacks(solver: str, shape: Architecture, cost: StageCost, loss: Loss) -> list[str]:
     """What would have to change for this solver to take the problem."""
-    loss = LOSSES[terminal]
     if solver == "ipopt":
         smooth = " or ".join(name for name, each in ACTIVATIONS.items() if not each.has_kinks)
         needs = {
-            f"activation {smooth}": ACTIVATIONS[shape.activation].has_kinks,
-            f"{QUADRATIC} for {terminal}": not (loss.error.is_difference or cost.is_quadratic),
+            f"activation {smooth}": shape.sigma.has_kinks,
+            f"{QUADRATIC} for this terminal": not (loss.error.is_difference or cost.is_quadratic),
         }
     elif solver == "native":
-        needs = {f"another terminal than {terminal}": loss.is_constraint}
+        needs = {"a terminal that is no constraint": loss.is_constraint}
     else:
         smooth = " or ".join(name for name, each in LOSSES.items() if each.is_smooth)
         needs = {QUADRATIC: not cost.is_quadratic, f"terminal {smooth}": not loss.is_smooth}
     return [need for need, is_lacking in needs.items() if is_lacking]
 
 
-def choose(wanted: str, shape: Architecture, cost: StageCost, terminal: str) -> str:
+def choose(wanted: str, shape: Architecture, cost: StageCost, loss: Loss) -> str:
     """The solver for a problem. `auto` takes the first that can."""
-    order = (*["adam"] * bool(shape.head), "native", "ipopt")
+    order = ("adam", "native", "ipopt") if shape.head else ("native", "ipopt")
     tried = order if wanted == "auto" else (wanted,)
-    lacks = {name: _lacks(name, shape, cost, terminal) for name in (*tried, *order)}
+    lacks = {name: _lacks(name, shape, cost, loss) for name in (*tried, *order)}
     for name in tried:
         if not lacks[name]:
             return name
@@ -51,43 +52,42 @@ def choose(wanted: str, shape: Architecture, cost: StageCost, terminal: str) -> 
     raise DepthboundError(f"solver: {'; '.join(reasons)}")
 
 
-def load(solver: str, is_smooth: bool = True) -> None:
+def load(solver: str, is_smooth: bool = True, sigma: Any = "tanh", loss: Any = "squared") -> None:
     """Import and compile ahead, so that a timed solve holds neither."""
+    shape, zeros = Architecture(1, 1, sigma), np.zeros((1, 1))
+    example = Problem(shape, zeros, zeros, terminal=loss)
     if solver == "adam":
-        import_module("depthbound.training.minibatch")
+        from depthbound.training import minibatch
+
+        minibatch.kernel_for(minibatch.Minibatches.of(example, Net.zeros(shape)))
     if solver == "native" or not is_smooth:
+        from depthbound.training.objective import Objective
+
         import_module("depthbound.training.search.multistart")
+        Objective(example)
     if solver == "ipopt":
         import_module("depthbound.training.symbolic.ipopt")
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def solve(
-    problem: Problem,
-    solver: str = "native",
-    effort: float = 1.0,
-    seed: int | list[int] = 0,
-    weights: np.ndarray | None = None,
+    problem: Problem, solver: str = "native", effort: float = 1.0, seed: int | list[int] = 0
 ) -> Solution:
-    """Raises if the numbers overflow, since no status would then be true.
-
-    `weights` are the samples' shares of J, which only Adam takes.
-    """
-    if solver == "adam":
-        from depthbound.training.minibatch import train
-
-        solution = train(problem, effort, np.random.default_rng(seed), weights)
-    else:
-        assert weights is None
-        solution = {"native": _search, "ipopt": _ipopt}[solver](problem, effort, seed)
+    """Raises if the numbers overflow, since no status would then be true."""
+    solution = {"native": _search, "adam": _adam, "ipopt": _ipopt}[solver](problem, effort, seed)
     is_finite = np.isfinite(solution.net.parameters).all() and (
         solution.status == Status.TRAINED or np.isfinite(problem.objective(solution.net))
     )
     if not is_finite:
-        raise DepthboundError(
-            "the objective overflows. Standardise the inputs, or lower step_size or the powers"
-        )
+        raise DepthboundError(OVERFLOW)
     return solution
+
+
+def _adam(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
+    from depthbound.training.minibatch import descent
+
+    schedule = Schedule.of(problem.architecture, problem.samples, effort, stops_early=False)
+    return Solution(next(descent(problem, schedule, np.random.default_rng(seed))), Status.TRAINED)
 
 
 def _search(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
@@ -145,6 +145,7 @@ def _ipopt(problem: Problem, effort: float, seed: int | list[int]) -> Solution:
     starts = [_search(_smoothed(problem), effort, seed).net]
     if problem.loss.is_absolute:
         net = _nearly_exact(problem, effort, seed)
-        starts += [net] * (problem.residual(net) <= HOPELESS)
+        if problem.residual(net) <= HOPELESS:
+            starts.append(net)
     solutions = [ipopt.solve_from(problem, start) for start in starts]
     return min(solutions, key=lambda solution: problem.objective(solution.net))

@@ -50,7 +50,7 @@ class Selection(NamedTuple):
     selection_score: Annotated[
         float, "such a winner's score on held-out rows, or else on training rows"
     ] = nan
-    selected: Annotated[int, "1 for the selected case among those with this data_id, else 0"] = 0
+    selected: Annotated[int, "1 for a table's chosen net, or the one selected on this data_id"] = 0
 
 
 def checked_paths(paths: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from depthbound.errors import DepthboundError
-from depthbound.model.activations import ACTIVATIONS
+from depthbound.model.activations import ACTIVATIONS, Activation
 from depthbound.model.network import Net, padded
 
 Function = Callable[[np.ndarray], np.ndarray]
@@ -73,6 +73,12 @@ def _check_index(index: int, count: int, name: str) -> None:
         raise DepthboundError(f"{name} should be from 0 to {count - 1}, not {index}")
 
 
+def _of_record(record: Activation) -> tuple[Function, bool]:
+    if not record.is_1_lipschitz:
+        raise DepthboundError("the path quantities need an activation that is 1-Lipschitz")
+    return partial(record.value, np), record.is_odd_and_rising and record.reach < np.inf
+
+
 def _activation(activation: str | Function) -> tuple[Function, bool]:
     if callable(activation):
         probe = np.linspace(-10, 10, 2001)
@@ -87,8 +93,7 @@ def _activation(activation: str | Function) -> tuple[Function, bool]:
         raise DepthboundError(
             f"activation {activation!r} should be a function or one of {list(ACTIVATIONS)}"
         )
-    record = ACTIVATIONS[activation]
-    return partial(record.value, np), record.is_odd_and_rising and record.reach < np.inf
+    return _of_record(ACTIVATIONS[activation])
 
 
 def feed_forward(
@@ -129,11 +134,12 @@ def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     points = np.asarray(inputs) if batch else _finite_matrix(inputs, "inputs")
     if not shape.size or not np.isfinite(net.parameters).all():
         raise DepthboundError("the net should have at least one layer, and finite weights only")
-    if (columns := points.shape[-1]) > shape.inputs or (shape.head and columns < shape.inputs):
+    wanted = shape.inputs - net.ramps.shape[-2]
+    if (columns := points.shape[-1]) > wanted or (shape.head and columns < wanted):
         most = "" if shape.head else "at most "
-        raise DepthboundError(f"inputs should have {most}{shape.inputs} columns, not {columns}")
+        raise DepthboundError(f"inputs should have {most}{wanted} columns, not {columns}")
     _check_index(output, shape.outputs, "output")
-    radius = peak(points)
+    radius = peak(points := net.beside_ramps(points))
 
     # A split maps (x_k, 1) to its layer's units, and a join maps those to (x_(k+1), 1).
     keep, moved = np.tile(np.eye(d, d + 1), (*batch, 1, 1)), slice(d, d + shape.units)
@@ -148,4 +154,4 @@ def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     scaled = padded(points, shape.inputs + 1).mT / radius
     scaled[..., -1, :] = 1
     activated = [slice(0)] + [moved] * net.depth
-    return PathNet(matrices[::-1], activated, scaled, *_activation(shape.activation), shape.size)
+    return PathNet(matrices[::-1], activated, scaled, *_of_record(shape.sigma), shape.size)

@@ -18,8 +18,8 @@ from depthbound.report.figures.series import (
     setting,
 )
 from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
-from depthbound.results import schema
-from depthbound.results.read import open_group
+from depthbound.results.archive import schema
+from depthbound.results.archive.read import open_group
 from depthbound.study.case import AXES
 
 SAMPLED_PANELS = 4
@@ -64,7 +64,7 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
     return figure
 
 
-def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
+def complexity_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     for x in ("depth", "r"):
         if chosen := series(frame, [x], 2):
             caption = (
@@ -74,11 +74,11 @@ def complexity_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sket
             )
             yield Sketch(
                 f"complexity_by_{x}",
-                caption + SEED_NOTE * has_seeds(chosen, x),
+                caption + (SEED_NOTE if has_seeds(chosen, x) else ""),
                 partial(_norms, chosen, x),
             )
 
-    with open_group(study, "sampling") as group:
+    with open_group(archive, "sampling") as group:
         sampling = group.load()
     if count := sampling.sizes["sampled_case"]:
         cases = [

@@ -23,7 +23,7 @@ from depthbound.report.figures.series import (
 )
 from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
 from depthbound.report.names import name_of
-from depthbound.results.read import config_of, open_group
+from depthbound.results.archive.read import config_of, open_group
 from depthbound.study.case import AXES, SEED_AXES
 
 MOST_DEPTHS = 6
@@ -36,11 +36,11 @@ _BOUNDS = (
 )
 
 
-def _distances(study: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray]:
+def _distances(archive: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray]:
     """For some of the depths, each seed's distances by layer."""
     depths = np.unique(cases["depth"])
     depths = depths[np.unique(np.linspace(0, len(depths) - 1, MOST_DEPTHS).round().astype(int))]
-    with open_group(study, "trajectories") as group:
+    with open_group(archive, "trajectories") as group:
         return {
             depth: group["distance"]
             .sel(case=cases.loc[cases["depth"] == depth, "case"][:MOST_SEEDS].tolist())
@@ -49,8 +49,8 @@ def _distances(study: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray]:
         }
 
 
-def _turnpike(study: xr.Dataset, chosen: list[Series], epsilon: float) -> Figure:
-    distances = {title: _distances(study, cases) for title, cases in chosen}
+def _turnpike(archive: xr.Dataset, chosen: list[Series], epsilon: float) -> Figure:
+    distances = {title: _distances(archive, cases) for title, cases in chosen}
     figure, all_axes = panels(len(distances))
     depths = sorted({depth for by_depth in distances.values() for depth in by_depth})
     for axes, (title, by_depth) in zip(all_axes, distances.items()):
@@ -114,10 +114,10 @@ def _bounds(chosen: list[Series]) -> Figure:
     return figure
 
 
-def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
+def depth_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     if frame.empty:
         return
-    config = config_of(study)
+    config = config_of(archive)
     frame = frame.assign(witness=least_witness(frame))
     if chosen := series(frame, ["samples"], 4, prefer="bound_exponential"):
         caption = (
@@ -128,7 +128,7 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
         )
         yield Sketch(
             "bounds_by_samples",
-            caption + (SEED_NOTE + REACHED_NOTE) * has_seeds(chosen, "samples"),
+            caption + (SEED_NOTE + REACHED_NOTE if has_seeds(chosen, "samples") else ""),
             partial(_bounds, chosen),
         )
 
@@ -141,10 +141,12 @@ def depth_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     )
     yield Sketch(
         "turnpike",
-        caption + SEED_NOTE * has_seeds(chosen, "depth"),
-        partial(_turnpike, study, chosen, config.bounds.epsilon),
+        caption + (SEED_NOTE if has_seeds(chosen, "depth") else ""),
+        partial(_turnpike, archive, chosen, config.bounds.epsilon),
     )
 
     if chosen := series(frame, ["depth"], 2):
-        caption = "Training and test score against depth." + SEED_NOTE * has_seeds(chosen, "depth")
+        caption = "Training and test score against depth." + (
+            SEED_NOTE if has_seeds(chosen, "depth") else ""
+        )
         yield Sketch("accuracy_by_depth", caption, partial(_accuracy, chosen))

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from depthbound.processes import forked_map
+from depthbound.report.criteria import views
 from depthbound.report.figures import fonts
 from depthbound.report.figures.complexity import complexity_sketches
 from depthbound.report.figures.depth import depth_sketches
@@ -14,11 +15,9 @@ from depthbound.report.figures.heat_maps import heat_map_sketches
 from depthbound.report.figures.one_case import case_sketches
 from depthbound.report.figures.scaling import scaling_sketches
 from depthbound.report.figures.style import Sketch
-from depthbound.report.figures.validation import leading_contests, table_sketches
 from depthbound.report.folder import write_captions
-from depthbound.results.contest import Contest, is_validated
-from depthbound.results.query import to_frame
-from depthbound.results.read import config_of
+from depthbound.results.archive.query import to_frame
+from depthbound.results.archive.read import config_of
 from depthbound.study.case import AXES, Case
 from depthbound.study.config import FiguresConfig
 from depthbound.training.solution import Status
@@ -37,37 +36,27 @@ def _chosen_cases(frame: pd.DataFrame, answers: list[str], settings: FiguresConf
     return frame.loc[sorted(place.index[: settings.max_cases]), "case"].tolist()
 
 
-def _telling_case(contest: Contest) -> str:
-    """The chosen net or, since a linear model has no layers to show, the deepest."""
-    chosen = contest.candidates.iloc[contest.chosen]
-    return (chosen if chosen["depth"] else contest.candidates.iloc[-1])["case"]
-
-
-def sketches(study: xr.Dataset) -> list[Sketch]:
-    frame, settings = to_frame(study), config_of(study).figures
-    frame = frame[frame["status"] != Status.FAILED]
-    if frame.empty:
+def sketches(archive: xr.Dataset) -> list[Sketch]:
+    frame, settings = to_frame(archive), config_of(archive).figures
+    if (frame := frame[frame["status"] != Status.FAILED]).empty:
         return []
-    leading, validated = leading_contests(study, frame), is_validated(study, frame)
-    answers = list(map(_telling_case, leading))
-    # Of a table's nets only those are drawn, unless others are asked for.
-    drawable = frame if settings.filters else frame[~validated | frame["case"].isin(answers)]
+    shown = views(archive, frame)
+    compared = pd.concat([view.compared() for view in shown]).sort_index()
+    answers = [case for view in shown for case in view.telling()]
+    is_drawable = frame["case"].isin([*answers, *compared["case"]]) | bool(settings.filters)
+    drawn = _chosen_cases(frame[is_drawable], answers, settings)
     return [
-        *table_sketches(study, leading),
-        *depth_sketches(study, frame[~validated]),
-        *scaling_sketches(study, frame[~validated]),
-        *heat_map_sketches(study, frame, frame[~validated]),
-        *(
-            s
-            for key in _chosen_cases(drawable, answers, settings)
-            for s in case_sketches(study, key)
-        ),
-        *complexity_sketches(study, frame),
+        *(sketch for view in shown for sketch in view.sketches()),
+        *depth_sketches(archive, compared),
+        *scaling_sketches(archive, compared),
+        *heat_map_sketches(archive, frame, compared),
+        *(sketch for key in drawn for sketch in case_sketches(archive, key)),
+        *complexity_sketches(archive, frame[frame["log10_path_norm"].notna()]),
     ]
 
 
-def write_figures(study: xr.Dataset, folder: Path, processes: int) -> None:
-    chosen = sketches(study)
+def write_figures(archive: xr.Dataset, folder: Path, processes: int) -> None:
+    chosen = sketches(archive)
     write_captions(folder, {sketch.name: sketch.caption for sketch in chosen})
     fonts.usual_family()  # once, for all processes
     list(forked_map(partial(Sketch.save, folder=folder), chosen, processes))

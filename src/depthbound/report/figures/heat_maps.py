@@ -23,9 +23,9 @@ from depthbound.report.figures.series import (
 from depthbound.report.figures.style import Sketch, literal
 from depthbound.report.markup import NOT_REACHED, cell, number
 from depthbound.report.names import name_of
-from depthbound.results import schema
-from depthbound.results.query import varying
-from depthbound.results.read import config_of, tables_of
+from depthbound.results.archive import schema
+from depthbound.results.archive.query import varying
+from depthbound.results.archive.read import config_of, tables_of
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import HeatMapConfig
 
@@ -75,7 +75,7 @@ def _median(values: pd.Series) -> float:
 def _text(values: pd.Series) -> str:
     median, reached = _median(values), values.count()
     text = NOT_REACHED.replace(" ", "\n") if median == np.inf else number(median, 3)
-    return text + f"\n{reached}/{len(values)}" * int(reached < len(values) > 1)
+    return text + (f"\n{reached}/{len(values)}" if reached < len(values) > 1 else "")
 
 
 def _heat_map(chosen: Series, settings: HeatMapConfig) -> Figure:
@@ -98,17 +98,19 @@ def _largest_plane(frame: pd.DataFrame, tables: list[str]) -> list[HeatMapConfig
 
 
 def heat_map_sketches(
-    study: xr.Dataset, frame: pd.DataFrame, usual: pd.DataFrame
+    archive: xr.Dataset, frame: pd.DataFrame, usual: pd.DataFrame
 ) -> Iterator[Sketch]:
     """Those that the config asks for, or else one of the `usual` cases."""
-    asked = config_of(study).figures.heat_maps
+    asked = config_of(archive).figures.heat_maps
     frame = usual if asked is None else frame
-    heat_maps = _largest_plane(usual, list(tables_of(study))) if asked is None else asked
+    heat_maps = _largest_plane(usual, list(tables_of(archive))) if asked is None else asked
     for index, settings in enumerate(heat_maps, start=1):
         for plane in series(frame, [settings.x, settings.y], 1):
             caption = f"The {name_of(settings.value)} over {settings.x} and {settings.y}."
-            caption += (" Cells show the median over seeds." + REACHED_NOTE) * has_seeds(
-                [plane], settings.x, settings.y
+            caption += (
+                " Cells show the median over seeds." + REACHED_NOTE
+                if has_seeds([plane], settings.x, settings.y)
+                else ""
             )
             yield Sketch(
                 f"heat_map_{index}_{settings.x}_{settings.y}",

@@ -12,7 +12,7 @@ from depthbound.model.losses import DELTA
 from depthbound.model.network import padded
 from depthbound.report.figures.layout import colour_axes, legend, panels
 from depthbound.report.figures.style import Sketch, literal, log_scale, look, whole_ticks
-from depthbound.results.archived import ArchivedCase
+from depthbound.results.archive.archived import ArchivedCase
 
 MOST_POINTS = 1500
 MOST_SNAPSHOTS = 6
@@ -94,7 +94,7 @@ def _decision_regions(shown: _Shown) -> Figure:
         axes.contourf(line, line, regions == label, [0.5, 1.5], colors=[tint])
     shown.scatter(axes, shown.inputs[:, :2], 3)
     names = [
-        literal(name + " (standardised)" * (name not in ("x1", "x2")), 44)
+        literal(name + (" (standardised)" if name not in ("x1", "x2") else ""), 44)
         for name in shown.features
     ]
     axes.set_title(
@@ -128,7 +128,10 @@ def _samples(shown: _Shown) -> Figure:
         shown.scatter(axes, points[index], 2.5)
         axes.set(title=f"layer {layer}", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         axes.locator_params(nbins=4)
-        axes.set(xlabel=across * (index >= len(layers) - 3), ylabel=up * (index % 3 == 0))
+        axes.set(
+            xlabel=(across if index >= len(layers) - 3 else ""),
+            ylabel=(up if index % 3 == 0 else ""),
+        )
     if shown.classes:
         legend(figure, 5)
     else:
@@ -188,8 +191,8 @@ def _scores(shown: _Shown) -> Figure:
     return figure
 
 
-def case_sketches(study: xr.Dataset, case_id: str) -> list[Sketch]:
-    shown = _Shown(ArchivedCase(study, case_id))
+def case_sketches(archive: xr.Dataset, case_id: str) -> list[Sketch]:
+    shown = _Shown(ArchivedCase(archive, case_id))
     is_planar = shown.classes and shown.is_planar
     has_scores = shown.case.depth > 0 and "score_by_layer" in shown.by_layer
     has_blocks = shown.case.depth > shown.case.is_learned  # one learned block makes no line

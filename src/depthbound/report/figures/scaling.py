@@ -17,9 +17,9 @@ from depthbound.report.figures.series import setting
 from depthbound.report.figures.style import Sketch, literal, log_scale, look
 from depthbound.report.markup import cell
 from depthbound.report.names import name_of
-from depthbound.results import schema
-from depthbound.results.query import varying
-from depthbound.results.read import config_of
+from depthbound.results.archive import schema
+from depthbound.results.archive.query import varying
+from depthbound.results.archive.read import config_of
 from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.defaults import followers
 
@@ -92,10 +92,10 @@ def _against_epsilon(case: pd.Series, epsilon: float) -> Figure:
     return figure
 
 
-def scaling_sketches(study: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
+def scaling_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
     if frame.empty:
         return
-    config = config_of(study)
+    config = config_of(archive)
     asked = config.figures.least_depth
     for axes in _default_axes(frame) if asked is None else asked:
         yield Sketch(

@@ -9,7 +9,7 @@ from depthbound.report.figures.style import look, whole_ticks
 
 
 def draw_scores(
-    axes: Axes, lines: Mapping[str, pd.DataFrame], chosen: tuple[float, float], has_classes: bool
+    axes: Axes, lines: Mapping[str, pd.DataFrame], chosen: tuple[float, float], score: str
 ) -> None:
     """Each line has `validation_score`, `low` and `high`, against its index."""
     for number, (label, line) in enumerate(lines.items()):
@@ -18,5 +18,5 @@ def draw_scores(
         axes.fill_between(*band, color=look(number)["color"], alpha=0.15, linewidth=0)
         axes.set_xlabel(str(line.index.name))
     axes.plot(*chosen, "o", color="black", fillstyle="none", markersize=11, label="chosen")
-    axes.set_ylabel("validation accuracy" if has_classes else "validation R²")
+    axes.set_ylabel(f"validation {score}")
     whole_ticks(axes)

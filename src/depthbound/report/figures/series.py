@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from depthbound.report.figures.style import literal
 from depthbound.report.markup import cell
-from depthbound.results.query import varying
+from depthbound.results.archive.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
 from depthbound.study.defaults import followers
 
@@ -27,7 +27,9 @@ def setting(case: pd.Series, axes: Collection[str], always: Sequence[str] = ()) 
     """The case's values on these axes, leaving out most of those that have their defaults."""
     usual, always = Case._field_defaults, ["samples", "depth", *always]
     shown = [a for a in axes if a != "dataset" and (a in always or case[a] != usual[a])]
-    parts = [case["dataset"]] * ("dataset" in axes) + [f"{a}={cell(case[a])}" for a in shown]
+    parts = ([case["dataset"]] if "dataset" in axes else []) + [
+        f"{a}={cell(case[a])}" for a in shown
+    ]
     return literal(", ".join(parts))
 
 
@@ -45,7 +47,7 @@ def series(
     """
     # The solver follows from the stage cost, unless a case is there with both solvers.
     swept = frame[list(dict.fromkeys([*along, *varying(frame)]))]
-    ignored = [*along, *SEED_AXES] + ["solver"] * _follow(swept, {"solver"} - set(along))
+    ignored = [*along, *SEED_AXES] + (["solver"] if _follow(swept, {"solver"} - set(along)) else [])
     fixed = [axis for axis in AXES if axis not in ignored]
     following = followers(along, set(frame["head"].unique())) - set(along)
     if _follow(swept, following):

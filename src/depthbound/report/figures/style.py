@@ -73,7 +73,7 @@ def literal(text: object, width: int = 48) -> str:
     """Users' text, wrapped, and safe from Matplotlib's mathematics and its hiding of `_a`."""
     plain = fonts.drawable(" ".join(str(text).split()))
     lines = wrap(plain, width * (len(plain) + 1) // (fonts.display_width(plain) + 1))
-    return " " * plain.startswith("_") + "\n".join(lines).replace("$", r"\$")
+    return (" " if plain.startswith("_") else "") + "\n".join(lines).replace("$", r"\$")
 
 
 def whole_ticks(axes: Axes) -> None:

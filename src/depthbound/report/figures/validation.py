@@ -15,10 +15,11 @@ from depthbound.report.figures.scores import draw_scores
 from depthbound.report.figures.style import Sketch, literal, look, whole_ticks
 from depthbound.report.markup import cell
 from depthbound.report.names import name_of
-from depthbound.results.archived import ArchivedCase
-from depthbound.results.contest import SAME_ROWS, Contest, contests
-from depthbound.results.query import varying
-from depthbound.results.read import config_of
+from depthbound.report.table_answer import mean_interval
+from depthbound.results.archive.archived import ArchivedCase
+from depthbound.results.archive.contest import SAME_ROWS, Contest, contests
+from depthbound.results.archive.query import varying
+from depthbound.results.archive.read import config_of
 
 MOST_LINES = 8
 MOST_TURNPIKE_DEPTHS = 6
@@ -27,7 +28,7 @@ MOST_PER_TABLE = 3  # sizes or noise levels
 
 class _Scores(NamedTuple):
     title: str
-    has_classes: bool
+    label: str
     lines: dict[str, pd.DataFrame]  # the best candidate at each depth, with `low` and `high`
     chosen: pd.Series
     constant: float
@@ -35,11 +36,9 @@ class _Scores(NamedTuple):
 
 
 def _scores_of(contest: Contest, title: str) -> _Scores:
-    nets = contest.candidates
-    intervals = [
-        np.mean([run.interval for run in contest.predictions(index, "validation")], axis=0)
-        for index in nets.index
-    ]
+    nets, choice = contest.candidates, contest.choice
+    nets = nets.assign(validation_score=list(map(choice.shown_score, choice.runs)))
+    intervals = [mean_interval(contest, index) for index in nets.index]
     nets, axes = (
         nets.join(pd.DataFrame(intervals, columns=["low", "high"])),
         varying(nets, NET_CLASS),
@@ -49,15 +48,9 @@ def _scores_of(contest: Contest, title: str) -> _Scores:
         or "validation": own.drop_duplicates("depth").set_index("depth")
         for _, own in list(nets.groupby(NET_CLASS))[:MOST_LINES]
     }
-    linear = nets.loc[nets["depth"] == 0, "validation_score"].max()
-    return _Scores(
-        title,
-        bool(contest.facts.classes),
-        lines,
-        nets.iloc[contest.chosen],
-        contest.constant_score,
-        linear,
-    )
+    linear, chosen = nets[nets["depth"] == 0].head(1), nets.iloc[choice.chosen]
+    baselines = choice.shown_score(choice.constant), linear["validation_score"].max()
+    return _Scores(title, choice.scoring.shown.label, lines, chosen, *baselines)
 
 
 def _draw_scores(scores: _Scores) -> Figure:
@@ -67,7 +60,7 @@ def _draw_scores(scores: _Scores) -> Figure:
     deep = deep[deep.index >= min(scores.chosen["depth"], 1)]
     for axes in (whole, close):
         chosen = scores.chosen["depth"], scores.chosen["validation_score"]
-        draw_scores(axes, scores.lines, chosen, scores.has_classes)
+        draw_scores(axes, scores.lines, chosen, scores.label)
         axes.axhline(scores.constant, color="grey", linestyle=":", label="constant prediction")
         if not np.isnan(scores.linear):
             axes.axhline(scores.linear, color="grey", linestyle="--", label="linear model")
@@ -102,12 +95,13 @@ def _draw_turnpike(
     return figure
 
 
-def _sketches(study: xr.Dataset, contest: Contest, title: str, number: int) -> Iterator[Sketch]:
-    chosen, drawn = contest.candidates.iloc[contest.chosen], literal(title)
+def _sketches(archive: xr.Dataset, contest: Contest, title: str, number: int) -> Iterator[Sketch]:
+    chosen, drawn = contest.chosen, literal(title)
     yield Sketch(
         f"validation_by_depth_{number}",
-        f"{title}: the score on rows that each net has not seen, with its 95% interval. The "
-        "chosen net is the cheapest that is not clearly worse than the best on the same rows.",
+        f"{title}: the score of the folds' nets on rows that they have not seen, with its 95% "
+        "interval. The chosen net is the cheapest that is not clearly worse than the best, by the "
+        f"{contest.choice.scoring.decisive.label} on the same rows.",
         partial(_draw_scores, _scores_of(contest, drawn)),
     )
     nets = contest.candidates
@@ -116,7 +110,7 @@ def _sketches(study: xr.Dataset, contest: Contest, title: str, number: int) -> I
         np.unique(np.linspace(0, len(nets) - 1, MOST_TURNPIKE_DEPTHS).round()).astype(int)
     ]
     distances = {
-        net.depth: ArchivedCase(study, net.case).by_layer["mean_distance"].values
+        net.depth: ArchivedCase(archive, net.case).by_layer["mean_distance"].values
         for net in shown.itertuples()
     }
     yield Sketch(
@@ -125,23 +119,28 @@ def _sketches(study: xr.Dataset, contest: Contest, title: str, number: int) -> I
         "takes to fall below ε. Both speak of the training rows only. A missing point did not "
         "reach ε.",
         partial(
-            _draw_turnpike, nets, distances, chosen["depth"], config_of(study).bounds.epsilon, drawn
+            _draw_turnpike,
+            nets,
+            distances,
+            chosen["depth"],
+            config_of(archive).bounds.epsilon,
+            drawn,
         ),
     )
 
 
-def leading_contests(study: xr.Dataset, frame: pd.DataFrame) -> list[Contest]:
+def leading_contests(archive: xr.Dataset, frame: pd.DataFrame) -> list[Contest]:
     """For each table, those with the most rows and the least noise."""
     rows = frame.sort_values(["samples", "noise"], ascending=[False, True]).drop_duplicates(
         SAME_ROWS
     )
     leading = frame.merge(rows.groupby("dataset").head(MOST_PER_TABLE)[SAME_ROWS])
-    return list(contests(study, leading, SAME_ROWS))
+    return list(contests(archive, leading, SAME_ROWS))
 
 
-def table_sketches(study: xr.Dataset, leading: list[Contest]) -> Iterator[Sketch]:
+def table_sketches(archive: xr.Dataset, leading: list[Contest]) -> Iterator[Sketch]:
     for number, contest in enumerate(leading, start=1):
         first = contest.candidates.iloc[0]
-        title = f"{first['dataset']} ({first['samples']:,} training rows"
-        title += f", noise {first['noise']:g}" * bool(first["noise"]) + ")"
-        yield from _sketches(study, contest, title, number)
+        noise = f", noise {first['noise']:g}" if first["noise"] else ""
+        title = f"{first['dataset']} ({first['samples']:,} training rows{noise})"
+        yield from _sketches(archive, contest, title, number)

@@ -1,6 +1,6 @@
 """What the gradient kernel is given: the problem's terms, its samples, and room to work in."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,19 +15,25 @@ KEPT_LANES = 4000  # up to which the first pass's states stay in the cache for t
 NO_SMOOTHING = 1e-13  # none that shows in J
 
 
-class Terms(NamedTuple):
-    """The problem without its samples."""
+class Shape(NamedTuple):
+    """What is constant for the paper's own net, of width 2."""
 
     layout: Layout
-    is_planar: bool  # the paper's own net, of width 2
     step_size: float
     error: int
     is_difference: bool
+
+
+class Terms(NamedTuple):
+    """The problem without its samples."""
+
+    shape: Shape
+    is_planar: bool  # whether it is that net
     is_absolute: bool
     state_norm: Norm
     weight_norm: Norm
-    activation: int
-    loss: int
+    activation: Any  # the records' keys
+    loss: Any
     smoothing: float
     q: float
     r: float
@@ -36,25 +42,31 @@ class Terms(NamedTuple):
     @classmethod
     def of(cls, problem: Problem, unit: float) -> "Terms":
         """For J/unit."""
-        shape, cost = problem.architecture, problem.cost
+        net, cost, error = problem.architecture, problem.cost, problem.loss.error
         return cls(
-            shape.layout,
-            shape == Architecture(shape.depth, 2, shape.activation)
-            and problem.loss.error.is_difference,
-            float(shape.step_size),
-            records.ERROR_INDEX[problem.terminal],
-            problem.loss.error.is_difference,
+            Shape(
+                net.layout,
+                float(net.step_size),
+                records.ERRORS.index(error.squared),
+                error.is_difference,
+            ),
+            net == Architecture(net.depth, 2, net.activation) and error.is_difference,
             problem.loss.is_absolute,
             Norm.of(cost.p_x, cost.s_x),
             Norm.of(cost.p_u, cost.s_u),
-            records.ACTIVATION_INDEX[shape.activation],
-            records.LOSS_INDEX[problem.terminal],
+            records.activation_key(net.sigma),
+            records.loss_key(problem.loss),
             NO_SMOOTHING,
             *(factor / unit for factor in (cost.q, cost.r, problem.loss_weight)),
         )
 
+    @property
+    def variant(self) -> str:
+        """Equal for terms that one compiled kernel takes."""
+        return f"{type(self.activation).__name__}-{type(self.loss).__name__}"
 
-class Batch(NamedTuple):
+
+class SampleBlocks(NamedTuple):
     """Weighted samples in blocks. Every array has a last axis of lanes."""
 
     inputs: np.ndarray  # (block, inputs + 1)
@@ -62,7 +74,7 @@ class Batch(NamedTuple):
     counts: np.ndarray  # (block): how many samples each stands for, 0 for padding
 
     @classmethod
-    def empty(cls, problem: Problem, count: int, precision: DTypeLike) -> "Batch":
+    def empty(cls, problem: Problem, count: int, precision: DTypeLike) -> "SampleBlocks":
         shape = problem.architecture
         sizes = (count, shape.inputs + 1), (count, shape.outputs), (count,)
         batch = cls(*(blocks(*size, precision=precision) for size in sizes))

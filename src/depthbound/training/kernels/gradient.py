@@ -9,8 +9,9 @@ squared error, and turns it into J's derivative in that square, for the second p
 import numpy as np
 
 from depthbound.model.architecture import Architecture, Layout
+from depthbound.model.losses import DIFFERENCE
 from depthbound.training.kernels import records
-from depthbound.training.kernels.arguments import Batch, Scratch, Terms
+from depthbound.training.kernels.arguments import SampleBlocks, Scratch, Shape, Terms
 from depthbound.training.kernels.lanes import Lanes, full_like, inlined, jit, total
 from depthbound.training.kernels.norms import Norm, price
 from depthbound.training.kernels.products import add_outer, add_product
@@ -18,7 +19,10 @@ from depthbound.training.kernels.records import activate, final_loss, squared_er
 from depthbound.training.kernels.vectors import dot
 from depthbound.training.kernels.views import as_lanes, matrix_in
 
-_PLANAR, _DIFFERENCE = Architecture(depth=1, width=2).layout, records.ERROR_INDEX["squared"]
+_PLANAR, _DIFFERENCE = (
+    Architecture(depth=1, width=2).layout,
+    records.ERRORS.index(DIFFERENCE.squared),
+)
 _QUADRATIC = Norm.of(2, 2)
 
 
@@ -27,8 +31,10 @@ ZERO, OUTPUT, ON_OUTPUT, ON_STATE, ON_UNITS = range(5)
 
 
 @inlined
-def _forward(terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, block: int) -> None:
-    layout, inputs = terms.layout, as_lanes(batch.inputs)[block]
+def _forward(
+    terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, block: int
+) -> None:
+    layout, inputs = terms.shape.layout, as_lanes(batch.inputs)[block]
     state, move, slope = as_lanes(scratch.state), as_lanes(scratch.move), as_lanes(scratch.slope)
     zero, width, units = as_lanes(scratch.rows)[ZERO], layout.outer.rows, layout.inner.rows
     if layout.embedding.rows:
@@ -40,8 +46,8 @@ def _forward(terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, 
         start = k * layout.block
         add_product(move[k], zero, matrix_in(weights, layout.inner, start), state[k], units)
         for i in range(units):
-            value, rise = activate(terms.activation, (move[k, i],))
-            move[k, i], slope[k, i] = terms.step_size * value, terms.step_size * rise
+            value, rise = activate(terms.activation, move[k, i])
+            move[k, i], slope[k, i] = terms.shape.step_size * value, terms.shape.step_size * rise
         if layout.outer.columns:
             outer = matrix_in(weights, layout.outer, start)
             add_product(state[k + 1], state[k], outer, move[k], width)
@@ -77,16 +83,16 @@ def _output_count(layout: Layout) -> int:
 
 @inlined
 def _error(
-    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, block: int, k: int
+    terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, block: int, k: int
 ) -> Lanes:
     """Return ‖e_k‖², and leave its derivative in y_k in the row ON_OUTPUT."""
-    layout, rows, output = terms.layout, as_lanes(scratch.rows), as_lanes(scratch.state)[k]
+    layout, rows, output = terms.shape.layout, as_lanes(scratch.rows), as_lanes(scratch.state)[k]
     targets = matrix_in(as_lanes(batch.targets), (0, len(batch.counts), _output_count(layout)), 0)
     if layout.readout.rows:
         readout = matrix_in(weights, layout.readout, 0)
         add_product(rows[OUTPUT], rows[ZERO], readout, output, layout.readout.rows)
         output = rows[OUTPUT]
-    return squared_error(terms.error, (output, targets[block], rows[ON_OUTPUT]))
+    return squared_error(terms.shape.error, (output, targets[block], rows[ON_OUTPUT]))
 
 
 @inlined
@@ -94,11 +100,11 @@ def _last_cost(terms: Terms, size: Lanes, on_output: Lanes, count: Lanes) -> Lan
     """Return a sample's share of γ·ℓ_f, and turn `on_output` into J's derivative in y_N."""
     if terms.is_absolute:
         size = full_like(size, 0.0)
-        for i in range(_output_count(terms.layout)):
+        for i in range(_output_count(terms.shape.layout)):
             length = np.sqrt(0.25 * on_output[i] * on_output[i] + terms.smoothing**2)
             size, on_output[i] = size + length, on_output[i] / (2 * length)
-    loss, rise = final_loss(terms.loss, (size,))
-    for i in range(_output_count(terms.layout)):
+    loss, rise = final_loss(terms.loss, size)
+    for i in range(_output_count(terms.shape.layout)):
         on_output[i] *= terms.loss_weight * rise * count
     return terms.loss_weight * loss
 
@@ -106,7 +112,7 @@ def _last_cost(terms: Terms, size: Lanes, on_output: Lanes, count: Lanes) -> Lan
 @inlined
 def _backward(
     terms: Terms,
-    batch: Batch,
+    batch: SampleBlocks,
     scratch: Scratch,
     weights: np.ndarray,
     block: int,
@@ -114,7 +120,7 @@ def _backward(
     only_measures: bool,
 ) -> float:
     """The adjoint sweep. Return the block's share of J's terms that are sums over samples."""
-    layout, rows, state = terms.layout, as_lanes(scratch.rows), as_lanes(scratch.state)
+    layout, rows, state = terms.shape.layout, as_lanes(scratch.rows), as_lanes(scratch.state)
     count, squares = as_lanes(batch.counts)[block], as_lanes(scratch.squares)
     on_output, on_state, width = rows[ON_OUTPUT], rows[ON_STATE], layout.outer.rows
     cost = full_like(count, 0.0)
@@ -125,7 +131,7 @@ def _backward(
         if only_measures:
             for i in range(squares.shape[2]):
                 entry = 0.25 * on_output[i] * on_output[i]
-                squares[k, block, i] = entry if terms.is_difference else size
+                squares[k, block, i] = entry if terms.shape.is_difference else size
             continue
         if k == layout.depth:
             cost = _last_cost(terms, size, on_output, count)
@@ -134,7 +140,7 @@ def _backward(
             if terms.state_norm.is_quadratic:
                 cost += terms.q * size
             for i in range(_output_count(layout)):
-                is_sum, entry = terms.state_norm.is_quadratic, i * terms.is_difference
+                is_sum, entry = terms.state_norm.is_quadratic, i * terms.shape.is_difference
                 on_output[i] *= terms.q * (count if is_sum else squares[k, block, entry])
         if layout.readout.rows:
             add_outer(matrix_in(gradient, layout.readout, 0), on_output, state[k])
@@ -151,7 +157,7 @@ def _backward(
 
 @inlined
 def _sweep(
-    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
+    terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     objective, squares, counts = 0.0, as_lanes(scratch.squares), as_lanes(batch.counts)
     is_coupled = not terms.state_norm.is_quadratic
@@ -165,7 +171,7 @@ def _sweep(
             if passes_left or not is_kept:
                 _forward(terms, batch, own, weights, block)
             objective += _backward(terms, batch, own, weights, block, gradient, passes_left > 0)
-        for k in range(terms.layout.depth * passes_left):
+        for k in range(terms.shape.layout.depth * passes_left):
             objective += terms.q * price(terms.state_norm, terms.smoothing, squares[k], counts)
     return objective
 
@@ -175,7 +181,7 @@ def _weight_term(
     terms: Terms, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Return its value, and write its gradient. The head's part is always quadratic."""
-    layout, twice_r = terms.layout, weights.dtype.type(2 * terms.r)
+    layout, twice_r = terms.shape.layout, weights.dtype.type(2 * terms.r)
     for w in range(len(weights)):
         gradient[w] = twice_r * weights[w]
     if terms.weight_norm.is_quadratic:
@@ -193,31 +199,44 @@ def _weight_term(
 
 
 @inlined
-def _known_smooth(terms: Terms) -> Terms:
-    return Terms(*(terms[:5] + (False, _QUADRATIC) + terms[7:]))  # noqa: RUF005 (for Numba)
+def _knowing(terms: Terms, shape: Shape, is_absolute: bool, state_norm: Norm) -> Terms:
+    """Given these as constants, LLVM unrolls loops and drops branches."""
+    return Terms(
+        shape,
+        terms.is_planar,
+        is_absolute,
+        state_norm,
+        terms.weight_norm,
+        terms.activation,
+        terms.loss,
+        terms.smoothing,
+        terms.q,
+        terms.r,
+        terms.loss_weight,
+    )
 
 
 @inlined
 def evaluate_smooth(
-    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
+    terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """`evaluate` without the code for kinks and for the paper's net, which compiles sooner."""
     objective = _weight_term(terms, scratch, weights, gradient)
-    return objective + _sweep(_known_smooth(terms), batch, scratch, weights, gradient)
+    smooth = _knowing(terms, terms.shape, False, _QUADRATIC)
+    return objective + _sweep(smooth, batch, scratch, weights, gradient)
 
 
 @jit
 def evaluate(
-    terms: Terms, batch: Batch, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
+    terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Return J, and write its gradient."""
     objective = _weight_term(terms, scratch, weights, gradient)
     if not terms.is_planar:
         return objective + _sweep(terms, batch, scratch, weights, gradient)
-    # Given the paper's settings as constants, LLVM unrolls the loops and drops the branches.
-    planar = Terms(
-        Layout(terms.layout.depth, *_PLANAR[1:]), True, 1.0, _DIFFERENCE, True, *terms[5:]
-    )
+    planar = Shape(Layout(terms.shape.layout.depth, *_PLANAR[1:]), 1.0, _DIFFERENCE, True)
     if terms.is_absolute or not terms.state_norm.is_quadratic:
-        return objective + _sweep(planar, batch, scratch, weights, gradient)
-    return objective + _sweep(_known_smooth(planar), batch, scratch, weights, gradient)
+        kinked = _knowing(terms, planar, terms.is_absolute, terms.state_norm)
+        return objective + _sweep(kinked, batch, scratch, weights, gradient)
+    smooth = _knowing(terms, planar, False, _QUADRATIC)
+    return objective + _sweep(smooth, batch, scratch, weights, gradient)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.network import Net
 from depthbound.model.problem import Problem
 from depthbound.training.objective import Candidate, Objective
@@ -76,7 +75,7 @@ def finish(
         return _sharpen(problem, objective, winner, effort)
     budget = _affordable(problem, problem.samples, effort, tuning.FINAL_STEPS * effort)
     iterations, previous = budget // tuning.FINAL_ROUNDS + 1, np.inf
-    has_kinks = ACTIVATIONS[problem.architecture.activation].has_kinks
+    has_kinks = problem.architecture.sigma.has_kinks
     for _ in range(tuning.FINAL_ROUNDS):
         objective.descend(winner, problem.loss_weight, iterations, TOLERANCE / 2)
         stationarity = stationarity_of(problem, *objective.value_and_gradient(winner.net))

@@ -3,7 +3,6 @@
 import casadi as ca
 import numpy as np
 
-from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture, Slot
 from depthbound.model.costs import norms
 from depthbound.model.network import Net
@@ -20,7 +19,7 @@ def _times(rows: Expression, vector: Expression, slot: Slot) -> Expression:
 
 def layer(shape: Architecture, state: Expression, control: Expression) -> Expression:
     """x_(k+1) from x_k, shaped (samples, width), and u_k."""
-    units = ACTIVATIONS[shape.activation].value(ca, _times(state, control, shape.layout.inner))
+    units = shape.sigma.value(ca, _times(state, control, shape.layout.inner))
     move = _times(units, control, shape.layout.outer) if shape.hidden else units
     return state + shape.step_size * move
 

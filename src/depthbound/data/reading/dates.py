@@ -1,0 +1,58 @@
+"""Dates, with or without a time, as days since 1970. A time zone is left out."""
+
+import numpy as np
+import pandas as pd
+
+ISO = "%Y-%m-%d"
+FORMATS = (
+    *(ISO, "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%Y-%b-%d"),
+    *("%d-%m-%y", "%m-%d-%y", "%d-%b-%y", "%y-%m-%d"),
+)
+LEAST_READ = 0.95  # the share of a column's cells that must be dates
+IN_ORDER = 0.95  # the share of the changes from row to row that must go one way
+_CLOCK = r"(?i)^(\d+):(\d+)(?::(\d+(?:\.\d+)?))?\s*([ap]m)?"
+
+
+def _parts(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
+    text = cells.astype("str").str.replace(r"(\d)T(\d)", r"\1 \2", regex=True)
+    date = text.str.replace(r"\s.*", "", regex=True).str.replace(r"[/.]", "-", regex=True)
+    return date, text.str.replace(r"^\S*\s*", "", regex=True)
+
+
+def _whole_days(dates: pd.Series, spelling: str) -> np.ndarray:
+    codes, distinct = pd.factorize(dates)
+    parsed = pd.to_datetime(distinct, format=spelling, errors="coerce")
+    return np.append((parsed - pd.Timestamp(0).as_unit("s")).days.to_numpy(float), np.nan)[codes]
+
+
+def _share_of_day(clocks: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(clocks)
+    parts = pd.Series(distinct, dtype="str").str.extract(_CLOCK)
+    hours, minutes, seconds = parts[[0, 1, 2]].astype(float).fillna(0).to_numpy().T
+    hours = np.where(parts[3].isna(), hours, hours % 12 + 12 * (parts[3].str.lower() == "pm"))
+    return np.append(hours / 24 + minutes / 1440 + seconds / 86_400, 0)[codes]
+
+
+def days(cells: pd.Series, spelling: str) -> np.ndarray:
+    """NaN where a cell is no date, either in this format or in ISO's."""
+    dates, clocks = _parts(cells)
+    whole = _whole_days(dates, spelling)
+    return np.where(np.isnan(whole), _whole_days(dates, ISO), whole) + _share_of_day(clocks)
+
+
+def is_in_order(values: np.ndarray) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(max(rises, falls) > IN_ORDER * (rises + falls))
+
+
+def format_of(cells: pd.Series) -> str | None:
+    """None unless just one reading fits, or one of those that fit puts the rows in order."""
+    dates = _parts(cells.dropna())[0]
+    readings = {spelling: _whole_days(dates, spelling) for spelling in FORMATS}
+    counts = {spelling: np.isfinite(found).sum() for spelling, found in readings.items()}
+    most = max(*counts.values(), LEAST_READ * len(dates), 1)
+    fitting = [spelling for spelling in FORMATS if counts[spelling] == most]
+    if len(fitting) > 1:
+        fitting = [spelling for spelling in fitting if is_in_order(readings[spelling])]
+    return fitting[0] if fitting else None

@@ -1,0 +1,1 @@
+"""The NetCDF archive: its schema, writing and reading it, and queries."""

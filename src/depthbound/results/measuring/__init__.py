@@ -1,0 +1,1 @@
+"""What follows from the stored nets: bounds, path quantities and scores."""

@@ -1,0 +1,40 @@
+"""The bounds stage: what each stored net says about depth."""
+
+from functools import partial
+
+import numpy as np
+
+from depthbound.analysis.summary import summarise
+from depthbound.processes import forked_map
+from depthbound.results.measuring.batches import Batch, affordable_processes, batches
+from depthbound.results.measuring.columns import Columns, Part
+from depthbound.results.measuring.unseen import unseen_results
+from depthbound.results.solves.record import Record
+from depthbound.study.config import BoundsConfig
+from depthbound.study.posing import Tables
+from depthbound.training.solution import Status
+
+
+def _measure(settings: BoundsConfig, batch: Batch) -> Part:
+    (problem, task, labels), test = batch.posed(), batch.test_samples()
+    bounds = summarise(
+        problem,
+        batch.net,
+        task,
+        labels,
+        test,
+        settings.metrics_for(problem.cost),
+        settings.epsilon,
+        settings.accuracy,
+        feasible=np.array([record.status != Status.INFEASIBLE for record in batch.records]),
+    )
+    unseen = unseen_results(batch, task, test) if batch.case.is_validated else {}
+    return batch.indexes, vars(bounds) | unseen
+
+
+def measure_bounds(
+    records: list[Record], tables: Tables, settings: BoundsConfig, cores: int
+) -> Columns:
+    processes = affordable_processes(records, cores)
+    parts = forked_map(partial(_measure, settings), batches(records, tables), processes)
+    return Columns.of(len(records), parts)

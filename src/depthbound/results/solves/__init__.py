@@ -1,0 +1,1 @@
+"""The record of a solve, and the store that keeps them all."""

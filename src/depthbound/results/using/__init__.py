@@ -1,0 +1,1 @@
+"""Use a trained net: predict with it, or export it."""
