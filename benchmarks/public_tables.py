@@ -76,4 +76,13 @@ REPORTED: Tables = {
     "letter": ("classification", partial(_keel, "letter")),
     "chess": ("classification", partial(_common, "classification", "kr-vs-k")),
     "diamonds": ("regression", partial(_r, "ggplot2", "diamonds", "price")),
+    "saheart": ("classification", partial(_keel, "saheart")),
+    "sacramento": ("regression", partial(_r, "modeldata", "Sacramento", "price")),
+    "juice": ("classification", partial(_r, "ISLR", "OJ", "Purchase")),
+    "attrition": ("classification", partial(_r, "modeldata", "attrition", "Attrition")),
+    "cells": ("classification", partial(_r, "modeldata", "cells", "class")),
+    "texture": ("classification", partial(_keel, "texture")),
+    "computers": ("regression", partial(_r, "Ecdat", "Computers", "price")),
+    "telco": ("classification", partial(_r, "modeldata", "wa_churn", "churn")),
+    "wages": ("regression", partial(_r, "AER", "CPS1988", "wage")),
 }

@@ -11,9 +11,11 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NPROC="1")
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 
+import confidence
 import interfaces
 import notebooks
 import pandas as pd
+import plugin
 import scale
 import solvers
 import steps
@@ -30,8 +32,10 @@ SECTIONS = {
         solvers.stage_costs,
         solvers.large_stage_costs,
         steps.adam_step,
+        plugin.own_activation,
         solvers.path_norms,
         tables.real_tables,
+        confidence.confidence,
         tables.table_sizes,
         notebooks.estimators,
         notebooks.first_fit,

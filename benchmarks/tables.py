@@ -13,6 +13,7 @@ import psutil
 from interfaces import COMMAND, SEED, fresh, measure, run
 from public_tables import LABEL, REPORTED
 from sklearn import compose, datasets, impute, neural_network, pipeline, preprocessing
+from sklearn.metrics import log_loss
 
 import depthbound
 from depthbound.data.datasets import Dataset
@@ -21,10 +22,10 @@ from depthbound.study.config import TableConfig
 SMALL, SMALL_SPLITS = 2000, 5  # rows, below which one split is too noisy
 
 
-def _started(folder: Path, frame: pd.DataFrame) -> Path:
+def _started(folder: Path, frame: pd.DataFrame, task: str = "classification") -> Path:
     study = fresh(folder, "table")
     frame.to_csv(study / "table.csv", index=False)
-    measure(study, COMMAND, "init", "--table", "table.csv", "--label", LABEL)
+    measure(study, COMMAND, "init", "--table", "table.csv", "--label", LABEL, "--task", task)
     return study
 
 
@@ -44,6 +45,7 @@ def _ours(study: Path) -> dict:
     return {
         "depth": answer["depth_chosen"].item(),
         "score": 100 * answer["test_score"].item(),
+        "log loss": answer.get("test_log_loss", pd.Series([np.nan])).item(),
         "training CPU s": _training_seconds(study),
     }
 
@@ -68,44 +70,53 @@ def mlp(task: str, **options: object) -> pipeline.Pipeline:
     )
 
 
-def _peers(study: Path, task: str) -> dict:
-    """One fit each with its defaults, on our training and test rows."""
+def _peer_models(task: str, texts: list[str]) -> dict:
+    from catboost import CatBoostClassifier, CatBoostRegressor
     from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
+    has_classes = task == "classification"
+    real = RealMLP_TD_Classifier if has_classes else RealMLP_TD_Regressor
+    boosted = CatBoostClassifier if has_classes else CatBoostRegressor
+    quiet = {"verbose": False, "allow_writing_files": False}
+    return {
+        "RealMLP": real(device="cpu", n_threads=1, random_state=0),
+        "CatBoost": boosted(cat_features=texts, thread_count=1, random_state=0, **quiet),
+    }
+
+
+def _peers(study: Path, task: str) -> dict:
+    """One fit each with its defaults, on our training and test rows."""
     logging.disable(logging.WARNING)
-    is_test = Dataset.of(
-        TableConfig(path=study / "table.csv", label=LABEL).read(), True, 0.2
-    ).is_test
+    table = TableConfig(path=study / "table.csv", label=LABEL, task=task)
+    training, test = Dataset.of(table.read(), True, table.preparation).split
     rows = pd.read_csv(study / "table.csv")
     labels, texts = rows.pop(LABEL).to_numpy(), rows.select_dtypes(exclude="number").columns
-    rows[texts] = rows[texts].fillna("missing").astype(object).astype("category")
-    rows = rows.fillna(rows[~is_test].median(numeric_only=True))  # RealMLP takes no NaN
-    real = RealMLP_TD_Classifier if task == "classification" else RealMLP_TD_Regressor
+    rows[texts] = rows[texts].fillna("missing").astype(str).astype(object).astype("category")
+    rows = rows.fillna(rows[training].median(numeric_only=True))  # RealMLP takes no NaN
     found = {}
-    for name, model in {
-        "RealMLP": real(device="cpu", n_threads=1, random_state=0),
-        "MLP": mlp(task),
-    }.items():
+    for name, model in _peer_models(task, list(texts)).items():
         with warnings.catch_warnings(action="ignore"):
             began = time.process_time()
-            model.fit(rows[~is_test], labels[~is_test])
-            seconds = time.process_time() - began
-            found |= {
-                name: 100 * model.score(rows[is_test], labels[is_test]),
-                f"{name} CPU s": seconds,
-            }
+            model.fit(rows[training], labels[training])
+            found[f"{name} CPU s"] = time.process_time() - began
+            found[name] = 100 * model.score(rows[test], labels[test])
+            if task == "classification":
+                said = model.predict_proba(rows[test])
+                found[f"{name} log loss"] = log_loss(labels[test], said, labels=model.classes_)
     return found
+
+
+def shuffles(folder: Path, frame: pd.DataFrame, task: str) -> Iterator[Path]:
+    for split in range(SMALL_SPLITS if len(frame) < SMALL else 1):
+        yield _started(folder, frame.sample(frac=1, random_state=SEED + split), task)
 
 
 def real_tables(folder: Path) -> Iterator[dict]:
     """Test accuracy or R² in %. Ours is the whole study, and a peer's is one fit."""
     means = []
     for name, (task, load) in REPORTED.items():
-        frame, splits = load(), []
-        for split in range(SMALL_SPLITS if len(frame) < SMALL else 1):
-            study = _started(folder, frame.sample(frac=1, random_state=SEED + split))
-            splits.append(_ours(study) | _peers(study, task))
-        results = pd.DataFrame(splits)
+        studies = shuffles(folder, frame := load(), task)
+        results = pd.DataFrame([_ours(study) | _peers(study, task) for study in studies])
         means.append(results.drop(columns="depth").mean())
         depths = ", ".join(map(str, results["depth"]))
         yield {"table": name, "rows": len(frame), "chosen depths": depths, **means[-1]}
