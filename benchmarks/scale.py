@@ -20,7 +20,6 @@ from depthbound.results.solves.record import Record
 from depthbound.results.solves.store import Store
 from depthbound.study import estimates
 from depthbound.study.case import Case
-from depthbound.study.study import Design
 from depthbound.training.solution import Status
 
 def at_once(cases, *_):
@@ -30,9 +29,9 @@ count, effort = int(sys.argv[1]), float(sys.argv[2])
 cases = [Case(noise=0.1, seed=seed, effort=effort) for seed in range(count)]
 with connection.private_cluster([slurm.Node("", 2, 0)], "", Event()):
     from depthbound.cluster.driver import Sweep
-    Sweep(cases[:100], Design({}, {}, []), Store(Path("warm")), at_once).run(Event())
+    Sweep(cases[:100], {}, Store(Path("warm")), at_once).run(Event())
     began = time.process_time()
-    Sweep(cases, Design({}, {}, []), Store(Path()), at_once).run(Event())
+    Sweep(cases, {}, Store(Path()), at_once).run(Event())
     print(time.process_time() - began, estimates.seconds(cases[0]))
 """
 

@@ -24,7 +24,7 @@ cases = [Case(samples=10**6, depth=depth) for depth in (10, 11, 12, 100)]
 node = slurm.Node("", 3, int(2.5 * 2**30))
 with connection.private_cluster([node], "", Event()):
     from depthbound.cluster.driver import Sweep
-    Sweep(cases, Design({}, {}, []), store, note_the_time).run(Event())
+    Sweep(cases, {}, store, note_the_time).run(Event())
 print(json.dumps({record.case.depth: record.message for record in store.read().values()}))
 """
 

@@ -5,5 +5,4 @@ from depthbound.pipeline.run import Run
 RUN = Run(workflow)
 SETTINGS = RUN.settings.config
 OUTPUT = RUN.settings.output
-PLUGINS = RUN.settings.plugins
 WORK = OUTPUT / ".work"

@@ -17,4 +17,4 @@ rule solve:
         store=str(OUTPUT / "store"),
         ray=SETTINGS["ray"],
     run:
-        RUN.stage(stages.solve, input, output, params, log, threads=threads, sources=PLUGINS)
+        RUN.stage(stages.solve, input, output, params, log, threads=threads)

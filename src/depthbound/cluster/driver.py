@@ -15,26 +15,24 @@ from depthbound.cluster.connection import working_nodes
 from depthbound.cluster.worker import solve_batch
 from depthbound.results.solves.record import Record
 from depthbound.results.solves.store import Store
-from depthbound.study import estimates
+from depthbound.study import estimates, plugins
 from depthbound.study.case import Case
-from depthbound.study.plugins import Plugin
 from depthbound.study.posing import Tables
-from depthbound.study.study import Design
 
 ATTEMPTS = 3  # for a case whose worker dies
 SURVEY_SECONDS = 2.0
 TASK_SECONDS = 0.3  # of estimated work, to which small cases are batched
 TASKS_PER_CPU = 2  # one running and one queued, so that no core waits for the driver
 
-Solver = Callable[[list[Case], Tables, list[Plugin]], list[Record]]
+Solver = Callable[[list[Case], Tables, list], list[Record]]
 
 
 class Sweep:
     def __init__(
-        self, cases: list[Case], design: Design, store: Store, solver: Solver = solve_batch
+        self, cases: list[Case], tables: Tables, store: Store, solver: Solver = solve_batch
     ) -> None:
         self._waiting = deque(sorted(cases, key=estimates.seconds, reverse=True))
-        self._store, self._shared = store, (ray.put(design.tables), design.plugins)
+        self._store, self._tables = store, ray.put(tables)
         task = ray.remote(num_cpus=1, max_retries=0)(solver)
         self._task = cache(lambda memory: task.options(memory=memory))
         self._running: dict[Any, list[Case]] = {}
@@ -74,7 +72,7 @@ class Sweep:
             memory = max(map(estimates.memory, batch))
             if memory <= 2 * self._most_memory:  # an estimate is rounded up by at most two
                 task = self._task(int(min(memory, self._most_memory)))
-                self._running[task.remote(batch, *self._shared)] = batch
+                self._running[task.remote(batch, self._tables, plugins.loaded)] = batch
             else:
                 message = (
                     f"needs about {memory / 1e9:.1f} GB, but the largest node has "

@@ -18,6 +18,7 @@ from depthbound.results.solves.record import Record
 from depthbound.results.solves.store import Store, solves_needed
 from depthbound.study import estimates
 from depthbound.study.case import Case
+from depthbound.study.posing import Tables
 from depthbound.study.study import Design
 
 RAY_START_SECONDS = 3.0  # of CPU time
@@ -35,19 +36,19 @@ def _is_quick(cases: list[Case]) -> bool:
     return is_short and all(case.solver != "ipopt" for case in cases)
 
 
-def _solve_here(cases: list[Case], design: Design, store: Store, cores: int) -> list[Case]:
+def _solve_here(cases: list[Case], tables: Tables, store: Store, cores: int) -> list[Case]:
     """Return the cases that are left if a process dies. Ray then finds out which is at fault."""
     left = dict.fromkeys(sorted(cases, key=estimates.seconds, reverse=True))
     processes = min(cores, max(1, machine.memory() // max(map(estimates.memory, cases))))
     with collecting(cases, store) as collect, suppress(BrokenProcessPool):
-        for record in forked_map(partial(solve_case, tables=design.tables), list(left), processes):
+        for record in forked_map(partial(solve_case, tables=tables), list(left), processes):
             collect([record])
             del left[record.case]
     return list(left)
 
 
 def _solve_on_ray(
-    cases: list[Case], design: Design, store: Store, address: str | None, cores: int
+    cases: list[Case], tables: Tables, store: Store, address: str | None, cores: int
 ) -> None:
     stop, job = Event(), os.environ.get(slurm.OUR_JOB, "")
     if address:
@@ -60,7 +61,7 @@ def _solve_on_ray(
         from depthbound.cluster.driver import Sweep
 
         _stop_on_signals(stop)  # only now, because Ray has just put its own handler in
-        Sweep(cases, design, store).run(stop)
+        Sweep(cases, tables, store).run(stop)
         Thread(target=stack.pop_all().close).start()  # Ray takes a second, so let the run go on
     if stop.is_set():
         raise DepthboundError("stopped; the same command goes on from here")
@@ -71,9 +72,9 @@ def solve_missing(design: Design, store: Store, address: str | None, cores: int)
     records = store.records_of(design)
     if cases := solves_needed(design, records):
         if not address and _is_quick(cases):
-            cases = _solve_here(cases, design, store, cores)
+            cases = _solve_here(cases, design.tables, store, cores)
         if cases:
-            _solve_on_ray(cases, design, store, address, cores)
+            _solve_on_ray(cases, design.tables, store, address, cores)
         records = store.records_of(design)
     if missing := len(design.cases) - len(records):
         raise DepthboundError(f"{missing:,} cases have gone from the store; run again")

@@ -3,12 +3,10 @@
 import os
 import socket
 import time
-from collections.abc import Sequence
 
 from depthbound.results.solves.record import Record
 from depthbound.study import plugins
 from depthbound.study.case import Case
-from depthbound.study.plugins import Plugin
 from depthbound.study.posing import Tables
 from depthbound.study.training import train_case
 from depthbound.threads import one_thread
@@ -17,9 +15,8 @@ from depthbound.training import solvers
 BATCH_SECONDS = 1.0  # after which a worker hands back what it has, so that little is ever lost
 
 
-def solve_case(case: Case, tables: Tables, sources: Sequence[Plugin] = ()) -> Record:
+def solve_case(case: Case, tables: Tables) -> Record:
     try:
-        plugins.load(sources)
         solvers.load(case.solver, case.is_smooth, case.architecture.activation, case.loss)
         start = time.thread_time()
         found, validation = train_case(case, tables)
@@ -31,12 +28,13 @@ def solve_case(case: Case, tables: Tables, sources: Sequence[Plugin] = ()) -> Re
     return record._replace(node=node, validation=validation, ramps=found.net.ramps)
 
 
-def solve_batch(cases: list[Case], tables: Tables, sources: Sequence[Plugin]) -> list[Record]:
+def solve_batch(cases: list[Case], tables: Tables, sources: list) -> list[Record]:
     """Solve the first cases, at least one, until the batch's time is up."""
     records, deadline = [], time.monotonic() + BATCH_SECONDS
+    plugins.load(sources)
     with one_thread():  # an existing cluster's workers have their own environment
         for case in cases:
-            records.append(solve_case(case, tables, sources))
+            records.append(solve_case(case, tables))
             if time.monotonic() > deadline:
                 break
     return records

@@ -42,20 +42,13 @@ def datasets(tables: Path, cases: Path, parsed: str, design: Design) -> None:
 
 
 def solve(
-    tables: Path,
-    cases: Path,
-    nets: Path,
-    failures: Path,
-    store: str,
-    ray: dict,
-    threads: int,
-    sources: list,
+    tables: Path, cases: Path, nets: Path, failures: Path, store: str, ray: dict, threads: int
 ) -> None:
     """Solve what the store lacks, and then gather the study's records from it."""
     from depthbound.cluster.sweep import solve_missing
 
     by_id = {case.id: case for case in map(Case._make, workfiles.load(cases))}
-    design = Design(workfiles.load_tables(tables), by_id, sources)
+    design = Design(workfiles.load_tables(tables), by_id)
     records = solve_missing(design, Store(Path(store).parent), ray.get("address"), threads)
     write_records(nets, records)
     write_text(failures, json.dumps([record.describe() for record in records if record.failed]))

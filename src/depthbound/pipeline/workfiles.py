@@ -41,18 +41,10 @@ def load(source: Path) -> Any:
 
 def save_tables(target: Path, tables: Tables, parsed: str) -> None:
     """With the digest `parsed`, the file changes whenever a plugin does, and later stages rerun."""
-    entries = [
-        [
-            key,
-            vars(each.table),
-            each.labels,
-            each.split,
-            each.copies,
-            each.wild,
-            each.facts.as_json(),
-        ]
-        for key, each in tables.items()
-    ]
+    entries = []
+    for key, each in tables.items():
+        rows = each.labels, each.split, each.copies, each.wild
+        entries.append([key, vars(each.table), *rows, each.facts.as_json()])
     save(target, [entries, parsed])
 
 

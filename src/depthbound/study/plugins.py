@@ -19,7 +19,8 @@ from depthbound.model.losses import LOSSES, Loss
 
 _BUILT_IN: dict[str, Mapping] = {"DATASETS": DATASETS, "ACTIVATIONS": ACTIVATIONS, "LOSSES": LOSSES}
 
-_generators: dict[str, Generator] = {}  # those of the plugins that were loaded last
+_generators: dict[str, Generator] = {}
+loaded: list["Plugin"] = []  # those of the latest `load`, for workers to load too
 
 
 class Plugin(NamedTuple):
@@ -131,6 +132,7 @@ def load(plugins: Sequence[Sequence[str]]) -> Parts:
                 raise DepthboundError(f"{plugin.path}: another plugin defines {name!r} too")
             so_far.update(more)  # type: ignore[attr-defined]
     _generators.update(found.datasets)
+    loaded[:] = map(Plugin._make, plugins)
     return found
 
 

@@ -29,7 +29,6 @@ class Design:
 
     tables: Tables
     cases: dict[str, Case]  # by id, in the order of the sweep
-    plugins: list[Plugin]
 
     @property
     def facts(self) -> dict[tuple[str, str], Facts]:
@@ -44,6 +43,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Study(Design):
+    plugins: list[Plugin]
     config: Config
 
     @classmethod
