@@ -3,6 +3,7 @@
 The result is plain arrays, which an archive can hold without a pickle.
 """
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from depthbound.data.tables import Table
 MOST_CATEGORIES = 100  # of one column. The rarer ones count as unseen.
 KNEE = 3.0  # standard deviations, beyond which a classifier's input grows only as a logarithm
 CYCLES = {365.2425: 2, 7: 3, 1: 2}  # the days of a year, a week and a day, and their harmonics
+PART_ENTRIES = 2**22
 NOTHING = -2.0  # the index of no category, seen or unseen
 
 
@@ -116,6 +118,12 @@ def _calendar_inputs(source: int, days: np.ndarray) -> list[Input]:
     ]
 
 
+def _parts(inputs: int, rows: int) -> list[np.ndarray]:
+    """A few inputs at a time, since categories can make them a hundred times the table's size."""
+    count = min(ceil(inputs * rows / PART_ENTRIES), inputs // 2 or 1)
+    return np.array_split(np.arange(inputs), count)
+
+
 def fit_encoding(table: Table, values: np.ndarray, order: np.ndarray) -> Encoding:
     """The features in this order. An input that is constant on `values` stays zero on any row."""
     inputs, means = [], values.mean(axis=0)
@@ -130,8 +138,16 @@ def fit_encoding(table: Table, values: np.ndarray, order: np.ndarray) -> Encodin
         if is_date[i]:
             inputs += _calendar_inputs(i, values[:, i])
     source, category, fill, frequency, phase = map(np.array, zip(*inputs))
-    unscaled, fill = _unscaled(values, source, category, fill, frequency, phase), fill.astype(float)
-    (mean, scale), constant = Scaling.standardising(unscaled), is_constant(unscaled)
+    mean, scale = np.zeros((2, len(source)))
+    fill, constant = fill.astype(float), np.zeros(len(source), bool)
+    for part in _parts(len(source), len(values)):
+        unscaled = _unscaled(
+            values, *(each[part] for each in (source, category, fill, frequency, phase))
+        )
+        (mean[part], scale[part]), constant[part] = (
+            Scaling.standardising(unscaled),
+            is_constant(unscaled),
+        )
     category[constant], fill[constant], mean[constant] = NOTHING, 0, 0
     frequency[constant] = 0
     scale[~np.isnan(category) | (frequency > 0)] = 1  # or a rare category would be a huge input
@@ -157,6 +173,10 @@ def tamed(encoding: Encoding, values: np.ndarray, has_classes: bool, wild: list[
     encoding = Encoding(*(array[live] for array in encoding))
     low, high = np.full((2, live.sum()), [[-KNEE], [KNEE]])
     if not has_classes:
-        inputs = encoding.apply(values)
-        low, high = np.minimum(low, inputs.min(axis=0)), np.maximum(high, inputs.max(axis=0))
+        for part in _parts(len(low), len(values)):
+            inputs = Encoding(*(array[part] for array in encoding)).apply(values)
+            low[part], high[part] = (
+                inputs.min(axis=0, initial=-KNEE),
+                inputs.max(axis=0, initial=KNEE),
+            )
     return encoding._replace(low=low, high=high, tail=1.0 - np.isin(encoding.source, wild))
