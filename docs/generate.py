@@ -106,6 +106,11 @@ TABLES = {
                 "Output entries per case, (depth + 1) · samples · outputs",
                 f"{limits.OUTPUT_ENTRIES:,}",
             ),
+            (
+                "Input entries per case, samples · inputs, where each category is an input",
+                f"{limits.INPUT_ENTRIES:,}",
+            ),
+            ("Characters in a cell of a text file", f"{limits.CELL_CHARACTERS:,}"),
             ("Features of a table", f"{limits.FEATURES:,}"),
             ("Columns in a table's file", f"{limits.COLUMNS:,}"),
             ("Classes", f"{limits.CLASSES:,}"),

@@ -107,6 +107,7 @@ def test_the_docs_recipe_shortens_a_pytorch_net_of_twelve_blocks(require):
     )
     inputs, labels = torch.tensor(points, dtype=torch.float32), torch.tensor(kinds)
     blocks = [Block(nn.Linear(32, 64), nn.ReLU(), nn.Linear(64, 32)) for _ in range(12)]
+    blocks = [nn.Sequential(nn.ReLU(inplace=True), block) for block in blocks]
     model = nn.Sequential(nn.Linear(12, 32), *blocks, nn.Linear(32, 4))
     adam = torch.optim.AdamW(model.parameters(), 2e-3)
     for rows in torch.randint(6000, (800, 128)):

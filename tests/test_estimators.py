@@ -88,7 +88,7 @@ def test_frames_and_arrays_with_text_and_missing_values():
     assert sand < unseen < clay
     assert (model.left_out_, list(model.predictor_.facts.categories)) == (
         {"seen": "constant"},
-        ["soil", "wet", "plot"],
+        ["soil", "plot"],
     )
     with pytest.raises(ValueError, match="same order"):
         model.predict(new.iloc[:, ::-1])

@@ -13,5 +13,7 @@ VALUE = 1e100  # of an input, whose square must not overflow
 TABLE_BYTES = 500_000_000
 PATHS = 2**53  # M, the largest count that a double holds exactly
 FEATURES = 1_000
+INPUT_ENTRIES = 250_000_000  # per case: samples · inputs, with an input for each category
+CELL_CHARACTERS = 131_072  # the csv module's
 COLUMNS = 20_000  # of a file, with those that are left out
 CLASSES = 1_000

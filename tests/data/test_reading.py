@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow
 import pytest
@@ -81,7 +82,9 @@ def test_every_format_gives_the_same_table(read, tmp_path, suffix):
     {"xlsx": frame.to_excel, "parquet": frame.to_parquet}.get(suffix, frame.to_csv)(path)
     table, plain = TableConfig(path=path, label="kind").read(), read(frame)
     np.testing.assert_array_equal(table.values, plain.values)
-    assert table.categories == {"soil": {"clay": 0, "sand": 1}, "wet": {"True": 0, "False": 1}}
+    assert table.categories == {"soil": {"clay": 0, "sand": 1}} and table.values[
+        :2, 3
+    ].tolist() == [1, 0]
     assert table.values[0, -1] == 20_454 and table.time == "seen"
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(DepthboundError, match="cannot read"):
@@ -111,16 +114,23 @@ def with_last_row(frame, **cells):
         ("Title\n\n" + CLEAN.replace("-3", "3 kg"), "row 5, column 'mass': '3 kg' is not a number"),
         (CLEAN.replace("-3", "inf"), "row 3, column 'mass'"),
         (CLEAN.replace("-3", "1e999"), "row 3, column 'mass'.*too large"),
-        (CLEAN.replace("7,oak", "oak"), "row 4: has 2 cells, but the header has 3"),
+        (CLEAN.replace("7,oak", "oak"), "row 4: has fewer cells than the header's 3"),
         (CLEAN.replace("1.5", "1,5"), "row 2: has more cells"),
         (CLEAN.replace("7,oak", "7,Oak"), "'Oak' and 'oak' may be one class"),
         (CLEAN.replace("7,oak", "7,oak."), "may be one class"),
-        (CLEAN.replace("20", '"1,200"'), "row 2, column 'mass'"),
+        (CLEAN.replace("20", '"1,20"'), "row 2, column 'mass'"),
         ("a\tkind\n1,200\tx\n3\ty\n", "may be a decimal or thousands"),
         ("a\tkind\n1.203\tx\n916\ty\n", "may be a decimal or thousands"),
         ("a;kind\n1,203;x\n916;y\n", "may be a decimal or thousands"),
-        (trees(mass=[f"{i},{i + 100}.5" for i in range(1, 31)]), r"row 2, column 'mass' \(and 29"),
-        (trees(mass=[f"${i}" for i in range(30)]), r"'\$0' is not a number"),
+        (trees(mass=[f"{i},{i + 10}.5" for i in range(1, 31)]), r"row 2, column 'mass' \(and 29"),
+        (trees(mass=[f"{'$€'[i % 2]}{i}" for i in range(30)]), r"'\$0' is not a number"),
+        (trees(mass=[f"{i}{'%' * (i % 2)}" for i in range(30)]), "'1%' is not a number"),
+        ("soil,kind\nResponse,Response\n" + 15 * "clay,oak\nsand,ash\n", "row 2: .* second header"),
+        (
+            with_last_row(trees(), length="Source: us", mass="2026 a", kind="see p. 3"),
+            "row 32: .* a note",
+        ),
+        (CLEAN.replace("oak", "o" * 140_000, 1), "line 2: .* limit of 131,072 characters"),
         (trees(mass=[f"{i % 15} kg" for i in range(30)]), "'0 kg' is not a number"),
         (CLEAN.replace("kind", "sort"), "no columns named 'kind'"),
         (CLEAN.replace("leaf size", "mass"), "2 columns named"),
@@ -184,7 +194,7 @@ def test_other_formats_and_sizes_are_refused_by_name(read, monkeypatch):
     ("column", "reason"),
     [
         (range(1, 31), "a row number"),
-        (range(9000, 0, -300), "a row number"),
+        (range(9000, 8970, -1), "a row number"),
         (np.random.default_rng(0).permutation(30), "a row number"),
         ([f"tree-{i}" for i in range(30)], "different text in most rows"),
         ([f"{i % 9 + 1}.03.2026" for i in range(30)], Kind.UNREAD_DATES),
@@ -294,3 +304,76 @@ def test_a_compressed_file_has_the_contents_of_a_plain_one(tmp_path, suffix):
     else:
         frame.to_csv(path)
     assert contents_of(path) == frame.to_csv().encode()
+
+
+@pytest.mark.parametrize(
+    ("spelling", "factor"),
+    [("{:,.2f}", 1), ("${:,.0f}", 1), ("{:,.1f} €", 1), ("{}%", 0.01), ("{:_}", 1), ("{:,}", 1)],
+)
+def test_thousands_marks_currencies_and_percentages_are_numbers(read, spelling, factor):
+    masses = np.random.default_rng(0).integers(-5000, 9000, 30)
+    table = read(
+        trees(mass=[spelling.format(each).replace("_", "\u202f") for each in masses]), label="mass"
+    )
+    np.testing.assert_allclose(table.labels, factor * masses)
+
+
+def test_a_german_file_with_thousands(read):
+    assert read("a;b;kind\n1.200,5;3.000;x\n7;2;y\n").values.tolist() == [[1200.5, 3000], [7, 2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ('"leaf size" mass  kind\n' + "\n".join(LINES[1:]).replace(",", "  "), {}),
+        (LINES[0] + ",spare\n" + LINES[1] + ",\n" + "\n".join(LINES[2:]), {}),
+        (
+            "\n".join(f"{line},note,note" for line in LINES)
+            .replace("k,note,note", "k,1,2")
+            .replace("m,note,note", "m,3,4"),
+            {"ignore": "note"},
+        ),
+    ],
+)
+def test_spaces_an_empty_last_column_and_ignored_twins(read, text, options):
+    assert read(text, **options).values.tolist() == VALUES
+
+
+def test_a_dose_is_no_row_number_and_two_common_classes_are_no_slip(read):
+    table = read(trees(dose=range(10, 160, 5), kind=np.resize(["hid", "hId", "had"], 30)))
+    assert "dose" in table.features and len(table.classes) == 3 and not table.doubts
+    assert "may number the rows" in read(trees(extra=np.arange(30) ** 2)).doubts[0]
+
+
+def test_codes_keep_their_identity(read, tmp_path):
+    frame = trees(lot=np.resize(["01", "001", "1"], 30), version=np.resize(["1.1", "1.10"], 30))
+    table = read(frame, categories="version")
+    assert [len(set(each.values())) for each in table.categories.values()] == [3, 2]
+    (folder := tmp_path / "parts").mkdir()
+    trees(postal=pd.Categorical(np.resize([10115, 80331], 30))).to_parquet(
+        folder / "part-0.parquet"
+    )
+    assert list(TableConfig(path=folder, label="kind").read().categories) == ["postal"]
+
+
+def test_merged_cells_and_errors_in_a_workbook_and_a_stray_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["soil", "mass", "kind"], ["clay", 1, "a"], [None, "#REF!", "b"], ["sand", 3, "a"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active["Z1048576"].number_format = "0%"  # no value, and so no harm
+    book.save(tmp_path / "t.xlsx")
+    table = TableConfig(path=tmp_path / "t.xlsx", label="kind").read()
+    np.testing.assert_equal(table.values, [[0, 1], [0, np.nan], [1, 3]])
+    assert table.errors == {"mass": 1}
+    book.active["Z1048576"] = "x"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(DepthboundError, match="up to Z1048576 are nearly all empty"):
+        TableConfig(path=tmp_path / "t.xlsx", label="kind").read()
+
+
+def test_a_parquet_file_past_the_limit_is_not_expanded(tmp_path, monkeypatch):
+    pd.DataFrame({"kind": np.zeros(limits.SAMPLES + 1, "i1")}).to_parquet(tmp_path / "t.parquet")
+    monkeypatch.delattr("pyarrow.parquet.ParquetDataset.read")
+    with pytest.raises(DepthboundError, match="1,000,000 rows"):
+        TableConfig(path=tmp_path / "t.parquet", label="kind").read()

@@ -84,7 +84,8 @@ def test_measurements_are_no_subjects_and_a_unique_identifier_is_no_feature(read
 
 
 @pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d-%b-%Y", "%Y-%m-%dT00:00"]
+    "spelling",
+    ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d-%b-%Y", "%Y-%m-%dT00:00", "%B %d, %Y", "%d %b %Y"],
 )
 def test_dates_in_order_are_the_time_and_others_a_doubt(read, spelling):
     table = read({"day": DAYS[::-1].strftime(spelling)})

@@ -115,6 +115,7 @@ def choose_depth(
     count = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
     encoded, classes = labels_and_classes(np.squeeze(np.asarray(labels)), count, task)
     judged_by = Scoring.of(scoring, len(classes) > 0)
+    choosing.warn_of_indexes(inputs, labels)
     choosing.warn_of_ties(inputs, groups, cv)
     ties = choosing.ties_of(_copies(inputs, count), groups, cv)
     folds = choosing.folds_of(encoded, ties, cv, random_state)

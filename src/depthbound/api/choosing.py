@@ -164,9 +164,32 @@ def folds_of(labels: np.ndarray, ties: Ties, cv: Any, seed: int) -> list[Split]:
     return folds
 
 
+def as_pandas(frame: Any) -> Any:
+    """A frame of another library, such as Polars, through Arrow. Anything else stays as it is."""
+    if isinstance(frame, pd.DataFrame) or not (
+        hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns")
+    ):
+        return frame
+    import pyarrow
+
+    return pyarrow.table(frame).to_pandas(integer_object_nulls=True)
+
+
+def warn_of_indexes(frame: Any, labels: Any) -> None:
+    are_indexed = isinstance(frame, pd.DataFrame) and isinstance(labels, pd.Series | pd.DataFrame)
+    if are_indexed and not frame.index.equals(labels.index):
+        warnings.warn(
+            "the rows and their labels have different indexes, and are paired by position. To pair "
+            "them by index, pass labels.loc[frame.index]",
+            stacklevel=4,
+        )
+
+
 def warn_of_ties(frame: Any, groups: Any, cv: Any) -> None:
     """Where a data frame plainly has subjects or dates, and the splits would ignore them."""
-    if not isinstance(frame, pd.DataFrame) or not (cv is None or isinstance(cv, Integral)):
+    if not isinstance(frame := as_pandas(frame), pd.DataFrame) or not (
+        cv is None or isinstance(cv, Integral)
+    ):
         return
     sheet = from_frame(frame.rename(columns=lambda name: f"{name}" or "_"), "X", Dialect())
     found = dependence_in(sheet, list(range(len(sheet.header))), {})

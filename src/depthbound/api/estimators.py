@@ -19,9 +19,10 @@ from depthbound.analysis.scores import Score, Scoring
 from depthbound.api import choosing
 from depthbound.data.datasets import Dataset, Preparation
 from depthbound.data.labels import TaskName, labels_and_classes
-from depthbound.data.reading.assembly import table_beside, values_of
+from depthbound.data.reading.assembly import table_beside
 from depthbound.data.reading.dependence import names_an_identifier
 from depthbound.data.reading.dialect import Dialect, tidy
+from depthbound.data.reading.new_rows import values_of
 from depthbound.data.reading.screening import Kind
 from depthbound.data.reading.sheets import Sheet, from_frame
 from depthbound.data.splits import Split
@@ -100,7 +101,7 @@ class _DepthEstimator(BaseEstimator):
 
     def _read(self, X: Any, reset: bool) -> np.ndarray | Sheet:
         """Plain numbers, or the cells of a data frame or of an array with text."""
-        X = np.array(X, object) if isinstance(X, list) else X
+        X = np.array(X, object) if isinstance(X, list) else choosing.as_pandas(X)
         if not (isinstance(X, pd.DataFrame) or _has_text(X)):
             return validate_data(
                 self, X, reset=reset, dtype=float, order="C", ensure_all_finite="allow-nan"
@@ -119,15 +120,14 @@ class _DepthEstimator(BaseEstimator):
         rows = len(inputs.lines if isinstance(inputs, Sheet) else inputs)
         if rows < 2:
             raise DepthboundError("1 sample is too few to validate a net on")
+        choosing.warn_of_indexes(X, y)
         y = column_or_1d(np.array(y, object) if isinstance(y, list) else y, warn=True)
         labels, classes = labels_and_classes(y, rows, self._task)
         if len(classes) and classes.dtype.kind == "f":
             check_classification_targets(classes[labels])
         if not isinstance(inputs, Sheet):
             return Table(self._names, inputs, labels, classes)
-        kinds = enumerate(getattr(X, "dtypes", ()))
-        categorical = {i for i, kind in kinds if isinstance(kind, pd.CategoricalDtype)}
-        return table_beside(inputs, labels, classes, categorical)
+        return table_beside(inputs, labels, classes)
 
     def _weights(self, table: Table, sample_weight: Any) -> np.ndarray | None:
         return choosing.checked_weights(sample_weight, len(table.labels))

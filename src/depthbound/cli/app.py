@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -207,9 +208,11 @@ def predict(
     dialect = validated(SheetConfig, options, "predict").dialect
     depth = "depth_witness" if crop else "depth_accurate" if crop_accurate else None
     selected = explore.filtered(archive, filters or [], plugins)
-    sys.stdout.write(
-        explore.FORMATS[style](explore.predict(selected, table, dialect, depth, probabilities))
-    )
+    with warnings.catch_warnings(record=True) as caught:
+        predicted = explore.predict(selected, table, dialect, depth, probabilities)
+    sys.stdout.write(explore.FORMATS[style](predicted))
+    for warning in caught:
+        print(f"Warning: {warning.message}", file=sys.stderr)
 
 
 @app.command()

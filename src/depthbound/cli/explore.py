@@ -8,10 +8,13 @@ import pandas as pd
 import xarray as xr
 
 from depthbound.data.facts import Facts
-from depthbound.data.reading.assembly import values_of
+from depthbound.data.reading.assembly import notes
+from depthbound.data.reading.cells import rough_numbers
+from depthbound.data.reading.dates import look_like_dates
 from depthbound.data.reading.dialect import Dialect
 from depthbound.data.reading.formats import read_sheet
 from depthbound.data.reading.headers import matches
+from depthbound.data.reading.new_rows import values_of
 from depthbound.data.reading.sheets import Sheet
 from depthbound.errors import DepthboundError
 from depthbound.report import markup
@@ -73,6 +76,9 @@ def _new_rows(facts: Facts, path: Path, dialect: Dialect) -> Sheet:
     if dialect.missing is None:
         dialect = dialect._replace(missing=facts.missing)
     sheet = read_sheet(path, facts.used, dialect)
+    if sheet.header[0] not in facts.categories and (is_note := notes(sheet)).any():
+        is_value = rough_numbers(sheet.cells(0)).notna() | look_like_dates(sheet.cells(0))
+        sheet = sheet.rows(~is_note | is_value.to_numpy())
     is_point = not facts.label and len(sheet.header) == len(facts.used)  # of a generated data set
     if is_point and not matches(sheet.header, facts.used):
         return replace(sheet, header=facts.used)
@@ -90,7 +96,7 @@ def predict(
             f"this net has no {crop} to crop at; use it whole, or choose a deeper one"
         )
     sheet, predictor = _new_rows(archived.facts, rows, dialect), archived.predictor
-    columns, values = {"row": sheet.lines}, values_of(sheet, archived.facts)
+    columns, values = {"row": sheet.lines}, values_of(sheet, archived.facts, may_have_totals=True)
     if probabilities:
         by_class = zip(sorted(archived.facts.classes), predictor.probabilities(values, depth).T)
         columns |= {f"probability {name}": shares for name, shares in by_class}

@@ -175,6 +175,7 @@ class Dataset:
             repeated_test_rows=int(np.isin(groups[test], groups[training]).sum()),
             conflicts=self._conflicts(groups) if wants_conflicts else [],
             dates=table.dates,
+            errors=table.errors,
             group=table.group,
             subjects=0 if table.subjects is None else len(np.unique(table.subjects)),
             time=table.time,

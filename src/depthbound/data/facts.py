@@ -29,6 +29,7 @@ class Facts:
     repeated_test_rows: int = 0  # whose features a training row has too
     conflicts: list[list[int]] = field(default_factory=list)  # equal inputs with different labels
     dates: dict[str, str] = field(default_factory=dict)  # the features that are, and their formats
+    errors: dict[str, int] = field(default_factory=dict)  # cells with a spreadsheet's error
     group: str = ""  # the column whose subjects stay on one side of each split
     subjects: int = 0
     time: str = ""  # the column by which each split holds later rows

@@ -58,6 +58,8 @@ def labels_and_classes(
     labels: ArrayLike, rows: int, task: TaskName | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Indexes into the sorted classes, or real values and no classes."""
+    if hasattr(labels, "detach"):
+        labels = numbers(labels, "labels") if labels.is_floating_point() else labels.cpu()  # type: ignore[union-attr]
     names = np.asarray(labels)
     if names.shape != (rows,):
         raise DepthboundError(

@@ -48,6 +48,8 @@ class Scaling(NamedTuple):
 
 
 def numbers(values: ArrayLike, name: str) -> np.ndarray:
+    if hasattr(values, "detach"):  # a tensor, on any device, in any precision, or with a gradient
+        values = values.detach().cpu().double()
     try:
         array = np.asarray(values).astype(float, order="C")
     except (TypeError, ValueError, RuntimeError) as error:  # the last is PyTorch's

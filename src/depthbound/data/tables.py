@@ -18,6 +18,7 @@ class Table:
     left_out: dict[str, str] = field(default_factory=dict)  # the other columns, and why
     unlabelled: int = 0  # rows that were left out, for having no label or nothing else
     dates: dict[str, str] = field(default_factory=dict)  # the features that are, and their formats
+    errors: dict[str, int] = field(default_factory=dict)  # cells with a spreadsheet's error
     group: str = ""  # the column of `subjects`
     time: str = ""  # and that of `times`
     subjects: np.ndarray | None = None

@@ -51,7 +51,7 @@ class Run:
         return Study.of(Config.model_validate(self.settings.config), self.settings.plugins)
 
     def _survey(self) -> Settings:
-        study = self.study
+        (study := self.study).refuse_oversized()
         sources = [table.path.expanduser() for table in study.config.tables.values()]
         obstacles.refuse_obstacles(study.config.output, sources)
         self._store = Store(study.config.output)

@@ -59,13 +59,18 @@ def notices(name: str, facts: Facts) -> list[str]:
     lines, repeated, groups = list(facts.doubts), facts.repeated_test_rows, facts.conflicts
     if repeated and repeated == facts.test_rows:
         lines.append(
-            "every test row has the features of a training row, so the scores say nothing of "
-            "other values"
+            "in the columns that are used, every test row equals a training row, so the scores say "
+            "nothing of other values"
         )
     elif repeated > NOTED_REPEATS * facts.test_rows:
         lines.append(
             f"{repeated:,} of the {facts.test_rows:,} test rows have the features of a training "
             "row, so rows with new values may score lower"
+        )
+    if facts.errors:
+        columns = listed([f"{count:,} in {name}" for name, count in facts.errors.items()])
+        lines.append(
+            f"a spreadsheet's errors, such as #REF! or #DIV/0!, count as missing: {columns}"
         )
     if facts.unused_rows:
         lines.append(

@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
+from depthbound.errors import DepthboundError
 from depthbound.report.description import describe, notices
 from depthbound.results.solves.record import LISTED_FAILURES
 from depthbound.results.solves.store import Store
@@ -48,4 +49,8 @@ def describe_status(study: Study) -> str:
         lines.append(
             f"Its longest case takes about {longest}, and its largest up to {memory:,} MB."
         )
+    try:
+        study.refuse_oversized()
+    except DepthboundError as error:
+        lines.append(f"A run would be refused. {error}")
     return "\n".join(lines)

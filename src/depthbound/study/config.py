@@ -236,8 +236,8 @@ class Config(Section):
     @field_validator("output")
     @classmethod
     def _refuse_wildcards(cls, output: Path) -> Path:
-        if set("{}") & set(str(output)):
-            raise ValueError("should have no braces, which Snakemake reads as wildcards")
+        if set("{}<") & set(str(output)):
+            raise ValueError("should have no braces and no <, which Snakemake reads as variables")
         return output.expanduser()
 
     @model_validator(mode="after")

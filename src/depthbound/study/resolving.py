@@ -77,3 +77,12 @@ def _check_size(case: Case) -> None:
                 f"depth {case.depth}, width {case.width} and {case.samples} samples need "
                 f"{size:,} {what}; the limit is {limit:,}"
             )
+
+
+def check_inputs(case: Case) -> None:
+    if (entries := case.samples * case.input_count) > limits.INPUT_ENTRIES:
+        raise DepthboundError(
+            f"{case.dataset}: {case.samples:,} rows of {case.input_count:,} inputs are {entries:,} "
+            f"entries, and the limit is {limits.INPUT_ENTRIES:,}. Each category is an input. Use "
+            "fewer 'samples', or 'ignore' some columns of text"
+        )

@@ -17,7 +17,7 @@ from depthbound.study.config import Config, Grid
 from depthbound.study.defaults import TABLE_DEPTHS, Dimensions
 from depthbound.study.plugins import NO_PARTS, Parts, Plugin
 from depthbound.study.posing import Tables, points_digest, seed_changes_data, source
-from depthbound.study.resolving import resolve
+from depthbound.study.resolving import check_inputs, resolve
 from depthbound.study.values import snapped
 
 SHAPE_AXES = {axis for generator in DATASETS.values() for axis in generator.axes}
@@ -61,6 +61,11 @@ class Study(Design):
             if filters and not any(case.matches(filters) for case in cases.values()):
                 raise DepthboundError(f"{name}.cases: no case of the sweep matches {filters}")
         return cls(tables, cases, sources, config)
+
+    def refuse_oversized(self) -> None:
+        """Apart from the other limits, so that `status` can still describe such a table."""
+        for case in self.cases.values() if self.tables else ():
+            check_inputs(case)
 
 
 def _check_datasets(config: Config, generated: list[str]) -> None:

@@ -11,6 +11,7 @@ from depthbound.model.tasks import task_for
 from depthbound.study import posing
 from depthbound.study.case import Case
 from depthbound.study.posing import Tables
+from depthbound.study.resolving import check_inputs
 from depthbound.study.values import AUTO_BINS
 from depthbound.training.schedule import Schedule
 from depthbound.training.solution import Solution
@@ -52,6 +53,7 @@ class TableTraining:
     """The folds are trained when `stop` is first needed, and the final net only on demand."""
 
     def __init__(self, case: Case, dataset: Dataset) -> None:
+        check_inputs(case)
         self._case, self._dataset, self._folds = case, dataset, posing.fold_rows(case, dataset)
         self.rows = rows_of(dataset, [held for _, held in self._folds])
         self._stop: Stop | None = None

@@ -1,4 +1,4 @@
-"""From a sheet to a table to train on, or to rows to predict. All problems are named at once."""
+"""From a sheet to a table to train on. All problems are named at once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 
 from depthbound import limits
-from depthbound.data.facts import Facts
 from depthbound.data.labels import TaskName, likely_task
 from depthbound.data.reading import dates, screening
-from depthbound.data.reading.cells import are_numbers, as_text, categories, is_typed, numbers
+from depthbound.data.reading.cells import (
+    as_text,
+    categories,
+    is_typed,
+    numbers,
+    rough_numbers,
+)
 from depthbound.data.reading.dependence import (
     checked_times,
     dependence_in,
@@ -23,19 +28,9 @@ from depthbound.data.reading.sheets import Sheet
 from depthbound.data.tables import Table
 from depthbound.errors import DepthboundError
 
-LISTED_PROBLEMS = 20
 USED = Kind.NUMBERS, Kind.CATEGORIES, Kind.DATES
+SLIP_SHARE = 0.5  # of a class's rows, below which another spelling of it may be a slip
 CLASS_LIKE_SHARE = 0.1  # of the rows, from which a label such as NA may be a class
-
-
-def _refuse(sheet: Sheet, problems: list[str]) -> None:
-    if len(problems) == 1:
-        raise DepthboundError(f"{sheet.source}, {problems[0]}")
-    if problems:
-        lines = [f"{sheet.source} has {len(problems)} problems:", *problems[:LISTED_PROBLEMS]]
-        raise DepthboundError(
-            "\n  ".join(lines + (["and more"] if len(problems) > LISTED_PROBLEMS else []))
-        )
 
 
 def _labelled_rows(sheet: Sheet, column: int, problems: list[str]) -> np.ndarray:
@@ -55,7 +50,7 @@ def _labelled_rows(sheet: Sheet, column: int, problems: list[str]) -> np.ndarray
     return cells.notna().to_numpy()
 
 
-def _notes(sheet: Sheet) -> np.ndarray:
+def notes(sheet: Sheet) -> np.ndarray:
     """Marks the rows with text in their first cell alone, such as a footnote."""
     first, *others = sheet.columns
     is_note = np.full(len(first), bool(others) and not is_typed(first))
@@ -66,10 +61,10 @@ def _notes(sheet: Sheet) -> np.ndarray:
 
 
 def _task_of(cells: pd.Series) -> TaskName:
-    numeric = cells[are_numbers(cells)]
-    if 2 * len(numeric) <= len(cells):
-        return "classification"
-    return likely_task((numeric if is_typed(cells) else numeric.map(rough_number)).to_numpy(float))
+    numeric = rough_numbers(cells).dropna()
+    return (
+        likely_task(numeric.to_numpy(float)) if 2 * len(numeric) > len(cells) else "classification"
+    )
 
 
 def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -87,14 +82,18 @@ def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray
             "'label' should name a column of classes, or of numbers with 'task: regression'"
         )
     else:
-        spellings: dict[str | float, str] = {}
+        spellings: dict[str | float, int] = {}
+        counts = np.bincount(labels)
         for index, own in enumerate(classes):
             plain = loose(own)
-            other = spellings.setdefault(rough_number(plain) if is_number(plain) else plain, own)
-            if other != own:
+            other = spellings.setdefault(rough_number(plain) if is_number(plain) else plain, index)
+            fewer, more = sorted(counts[[index, other]])
+            if other != index and (
+                is_number(plain) or fewer < max(screening.FEW, SLIP_SHARE * more)
+            ):
                 problems.append(
-                    f"{sheet.place((labels == index).argmax(), column)}: {own!r} and {other!r} may "
-                    "be one class; spell them alike, or more differently"
+                    f"{sheet.place((labels == index).argmax(), column)}: {own!r} and "
+                    f"{classes[other]!r} may be one class; spell them alike, or more differently"
                 )
     return labels, classes
 
@@ -107,19 +106,28 @@ def _candidates(
         if len({label, *columns}) <= len(columns):
             raise DepthboundError(f"features: {features} repeats a column or holds the label")
         return columns
-    left_out = {label, *map(sheet.find, ignore)}
+    left_out = {label, *(i for name in ignore for i in sheet.find_all(name) or [sheet.find(name)])}
     return [sheet.find(name) for i, name in enumerate(sheet.header) if i not in left_out]
 
 
 def _kinds(
-    cells: Mapping[int, pd.Series], categorical: set[int], are_asked_for: bool
+    sheet: Sheet, cells: Mapping[int, pd.Series], listed: Sequence[str], are_asked_for: bool
 ) -> dict[int, Kind]:
+    categorical = {
+        *map(sheet.find, listed),
+        *(i for i in cells if sheet.header[i] in sheet.categorical),
+    }
     kinds = {
         i: Kind.CATEGORIES if i in categorical else screening.kind_of(c) for i, c in cells.items()
     }
     if are_asked_for:  # so what is no number is refused, unless it is listed as categories
         return {i: k if k in USED else Kind.NUMBERS for i, k in kinds.items()}
     return kinds
+
+
+def totals(sheet: Sheet, values: list[np.ndarray], texts: list[pd.Series]) -> list[str]:
+    rows = screening.total_rows(values, texts, len(sheet.lines))
+    return [f"row {sheet.lines[row]}: looks like a row of totals; delete it" for row in rows]
 
 
 def table_of(
@@ -134,11 +142,11 @@ def table_of(
 ) -> Table:
     problems: list[str] = []
     target = whole.find(label)
-    sheet = whole.rows(_labelled_rows(whole, target, problems) & ~_notes(whole))
+    sheet = whole.rows(_labelled_rows(whole, target, problems) & ~notes(whole))
     if len(sheet.lines) < 2:
         raise DepthboundError(f"{sheet.source}: column {label!r} should label two or more rows")
     cells = {i: sheet.cells(i) for i in _candidates(sheet, target, features, ignore)}
-    kinds = _kinds(cells, set(map(sheet.find, categorical)), are_asked_for=bool(features))
+    kinds = _kinds(sheet, cells, categorical, are_asked_for=bool(features))
 
     numeric, labelled = (
         {i: cells[i] for i in cells if kinds[i] == Kind.NUMBERS},
@@ -147,8 +155,11 @@ def table_of(
     is_regression = (task or _task_of(labelled)) == "regression"
     values = numbers(sheet, numeric | ({target: labelled} if is_regression else {}), problems)
     texts = [labelled, *(cells[i] for i in cells if i not in numeric)]
-    for row in screening.total_rows(list(values.values()), texts, len(sheet.lines)):
-        problems.append(f"row {sheet.lines[row]}: looks like a row of totals; delete it")
+    problems += totals(sheet, list(values.values()), texts)
+    for row in screening.foreign_rows(list(values.values()), texts):
+        problems.insert(
+            0, f"row {sheet.lines[row]}: looks like a second header or a note; delete it"
+        )
     labels, classes = (
         (values.pop(target), np.empty(0, object))
         if is_regression
@@ -177,8 +188,17 @@ def table_of(
         table = replace(
             table, time=sheet.header[found.time], times=checked_times(sheet, found.time)
         )
+    doubts = found.doubts + [
+        f"{sheet.header[i]!r} is used, but may number the rows: it is in order, and all different. "
+        "If so, add it to 'ignore', and else list the 'features'"
+        for i in numeric
+        if not features
+        and kinds[i] in USED
+        and i != found.time
+        and screening.may_be_counter(values[i])
+    ]
     unlabelled = len(whole.lines) - len(sheet.lines)
-    return replace(table, label=sheet.header[target], unlabelled=unlabelled, doubts=found.doubts)
+    return replace(table, label=sheet.header[target], unlabelled=unlabelled, doubts=doubts)
 
 
 def _is_unique_identifier(name: str, values: np.ndarray) -> bool:
@@ -192,13 +212,11 @@ def values_by_column(sheet: Sheet, table: Table) -> dict[int, np.ndarray]:
     return {sheet.header.index(name): own for name, own in named if name not in table.dates}
 
 
-def table_beside(
-    sheet: Sheet, labels: np.ndarray, classes: np.ndarray, categorical: set[int]
-) -> Table:
+def table_beside(sheet: Sheet, labels: np.ndarray, classes: np.ndarray) -> Table:
     """A data frame and its labels. Whoever passes a column of numbers means it to be used."""
     problems: list[str] = []
     cells = {i: sheet.cells(i) for i in range(len(sheet.header))}
-    kinds = _kinds(cells, categorical, are_asked_for=False)
+    kinds = _kinds(sheet, cells, (), are_asked_for=False)
     values = numbers(sheet, {i: cells[i] for i in cells if kinds[i] == Kind.NUMBERS}, problems)
     return _assembled(sheet, kinds, values, labels, classes, problems)
 
@@ -225,7 +243,7 @@ def _assembled(
             f"the features: there should be 1 to {limits.FEATURES:,}, not {len(used):,}{reasons}. "
             "Choose them with 'features' or 'ignore'"
         )
-    _refuse(sheet, problems)
+    sheet.refuse(problems)
     spellings = {}
     for i in used:
         if kinds[i] == Kind.CATEGORIES:
@@ -240,38 +258,5 @@ def _assembled(
         lines=sheet.lines,
         left_out=left_out,
         dates=formats,
+        errors={sheet.header[i]: count for i in used if (count := sheet.errors(i))},
     )
-
-
-def _days(sheet: Sheet, column: int, spelling: str, problems: list[str]) -> np.ndarray:
-    """A few cells that are no dates count as missing, as they did in training."""
-    cells = sheet.cells(column)
-    found = dates.days(cells, spelling)
-    unread = cells[np.isnan(found)].dropna()
-    if len(unread) > (1 - dates.LEAST_READ) * cells.count():
-        problems.append(
-            f"{sheet.place(unread.index[0], column)}: {unread.iloc[0]!r} is not a date as the "
-            "training table has them. Write it as 2026-12-31"
-        )
-    return found
-
-
-def values_of(sheet: Sheet, facts: Facts) -> np.ndarray:
-    """New rows, in the form of `Table.values`. They need no column that was left out."""
-    columns = {sheet.find(name): name for name in facts.used}
-    if len(columns) < len(facts.used):
-        absent = next(name for name in facts.used if name not in sheet.header)
-        raise DepthboundError(f"{sheet.source} has no column of its own for {absent!r}")
-    problems: list[str] = []
-    others = facts.categories.keys() | facts.dates.keys()
-    numeric = {i: sheet.cells(i) for i, name in columns.items() if name not in others}
-    found = numbers(sheet, numeric, problems)
-    for i, name in columns.items():
-        if name in facts.dates:
-            found[i] = _days(sheet, i, facts.dates[name], problems)
-        elif name in facts.categories:
-            found[i] = categories(sheet.cells(i), facts.categories[name])[0]
-    _refuse(sheet, problems)
-    values = np.zeros((len(sheet.lines), len(facts.features)))
-    values[:, np.isin(facts.features, facts.used)] = np.column_stack([found[i] for i in columns])
-    return values

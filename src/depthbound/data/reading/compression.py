@@ -6,11 +6,15 @@ import lzma
 import tarfile
 import zipfile
 from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 from depthbound import limits
 from depthbound.errors import DepthboundError
+
+BLOCK_BYTES = 2**20  # one read of the whole limit would take that much memory
 
 
 def _only(names: list[str]) -> str:
@@ -56,7 +60,8 @@ def contents_of(path: Path) -> bytes:
         name = path
         while unpack := UNPACKERS.get(name.suffix.lower()):
             stream, name = unpack(stream), name.with_suffix("")
-        contents = stream.read(limits.TABLE_BYTES + 1)
+        blocks = iter(partial(stream.read, BLOCK_BYTES), b"")
+        contents = b"".join(islice(blocks, limits.TABLE_BYTES // BLOCK_BYTES + 1))
     if len(contents) > limits.TABLE_BYTES:
         raise DepthboundError(f"{path} is past the limit of {limits.TABLE_BYTES:,} bytes")
     return contents

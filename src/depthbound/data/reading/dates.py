@@ -10,11 +10,34 @@ FORMATS = (
 )
 LEAST_READ = 0.95  # the share of a column's cells that must be dates
 IN_ORDER = 0.95  # the share of the changes from row to row that must go one way
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_RESPELLINGS = {
+    rf"(?i)^(\d\d?)\.? {_MONTH},? (\d{{4}})": r"\1-\2-\3",
+    rf"(?i)^{_MONTH} (\d\d?),? (\d{{4}})": r"\2-\1-\3",
+    r"^((?:19|20)\d\d-(?:0\d|1[0-2]))$": r"\1-01",  # a month
+    r"(\d)T(\d)": r"\1 \2",
+}
+_DATE = (
+    r"(\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}|\d{4}[-/.]\d\d?[-/.]\d)( .*)?"
+    r"|\d\d?:\d\d(:\d\d)?(\W.*)?"
+)
 _CLOCK = r"(?i)^(\d+):(\d+)(?::(\d+(?:\.\d+)?))?\s*([ap]m)?"
 
 
+def _respelt(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    for pattern, form in _RESPELLINGS.items():
+        text = text.str.replace(pattern, form, regex=True)
+    return text
+
+
+def look_like_dates(cells: pd.Series) -> pd.Series:
+    """Or like times of the day."""
+    return _respelt(cells).str.fullmatch(_DATE)
+
+
 def _parts(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
-    text = cells.astype("str").str.replace(r"(\d)T(\d)", r"\1 \2", regex=True)
+    text = _respelt(cells)
     date = text.str.replace(r"\s.*", "", regex=True).str.replace(r"[/.]", "-", regex=True)
     return date, text.str.replace(r"^\S*\s*", "", regex=True)
 
@@ -46,13 +69,15 @@ def is_in_order(values: np.ndarray) -> bool:
     return bool(max(rises, falls) > IN_ORDER * (rises + falls))
 
 
+def fitting_formats(cells: pd.Series) -> list[str]:
+    dates = _parts(cells.dropna())[0]
+    counts = {spelling: np.isfinite(_whole_days(dates, spelling)).sum() for spelling in FORMATS}
+    most = max(*counts.values(), LEAST_READ * len(dates), 1)
+    return [spelling for spelling in FORMATS if counts[spelling] == most]
+
+
 def format_of(cells: pd.Series) -> str | None:
     """None unless just one reading fits, or one of those that fit puts the rows in order."""
-    dates = _parts(cells.dropna())[0]
-    readings = {spelling: _whole_days(dates, spelling) for spelling in FORMATS}
-    counts = {spelling: np.isfinite(found).sum() for spelling, found in readings.items()}
-    most = max(*counts.values(), LEAST_READ * len(dates), 1)
-    fitting = [spelling for spelling in FORMATS if counts[spelling] == most]
-    if len(fitting) > 1:
-        fitting = [spelling for spelling in fitting if is_in_order(readings[spelling])]
+    if len(fitting := fitting_formats(cells)) > 1:
+        fitting = [spelling for spelling in fitting if is_in_order(days(cells, spelling))]
     return fitting[0] if fitting else None

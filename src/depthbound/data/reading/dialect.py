@@ -5,6 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "?")
+ERRORS = "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"  # a spreadsheet's
+BOOLEANS = {"true": "1", "false": "0"}
 NUMBER = r"[+\-−]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+\-−]?[0-9]+)?"
 
 

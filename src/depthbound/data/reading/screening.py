@@ -6,14 +6,15 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from depthbound.data.reading.cells import are_numbers, is_typed
+from depthbound.data.reading.cells import is_typed, rough_numbers
+from depthbound.data.reading.dates import look_like_dates
 from depthbound.data.reading.dialect import column_key
 
 FEW = 10  # distinct values, or rows, too few to judge by
 JUDGED = 1000  # distinct cells of a column
+JUDGED_CELLS = 5000
 EDGE_ROWS = 3  # at the top and the bottom, where totals stand
 
-_DATE = re.compile(r"\d{1,4}([-/.])(\d{1,2}|[^\W\d]{3})\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d.*)?")
 _SIGN = r"[^\w\s]{0,2}\s?"
 _DRESSED_NUMBER = re.compile(rf"{_SIGN}{_SIGN}\d[\d.,'’\s]*(?P<unit>[^\W\d]\S{{0,5}})?{_SIGN}")
 _ROW_NUMBERS = {"id", "index", "row", "rownames", "#", "no", "no.", "nr", "nr."}
@@ -35,17 +36,25 @@ class Kind(StrEnum):
     IGNORED = "ignored"
 
 
+def _are_padded_codes(cells: pd.Series) -> bool:
+    """Whether leading zeros tell some apart, as they do 01 and 001."""
+    if is_typed(cells) or not cells.str.match("0[0-9]").any():
+        return False
+    distinct = cells.drop_duplicates()
+    return bool(distinct.str.isdecimal().all() and distinct.str.lstrip("0").duplicated().any())
+
+
 def kind_of(cells: pd.Series) -> Kind:
-    """Numbers with stray text, units or thousands marks count as numbers, and so are refused."""
+    """Numbers with stray text or units count as numbers, and so are refused."""
     present = cells.dropna()
     if present.empty:
         return Kind.EMPTY
-    numeric = are_numbers(present)
-    if 2 * numeric.sum() >= len(present):
-        return Kind.NUMBERS
+    numeric = rough_numbers(present[:: 1 + len(present) // JUDGED_CELLS]).notna()
+    if 2 * numeric.sum() >= len(numeric):
+        return Kind.CATEGORIES if _are_padded_codes(present) else Kind.NUMBERS
     distinct = present.unique()
     judged = list(distinct[:JUDGED])
-    if 2 * sum(bool(_DATE.fullmatch(text)) for text in judged) > len(judged):
+    if 2 * look_like_dates(pd.Series(judged)).sum() > len(judged):
         return Kind.DATES
     dressed = [match for text in judged if (match := _DRESSED_NUMBER.fullmatch(text))]
     is_measure = len(dressed) > FEW or not any(match["unit"] for match in dressed)
@@ -55,15 +64,37 @@ def kind_of(cells: pd.Series) -> Kind:
 
 
 def is_counter(name: str, values: np.ndarray) -> bool:
-    """In a file that is or was sorted by its label, a row number gives the answer away."""
+    """In a file that is or was sorted by its label, a row number gives the answer away.
+
+    It counts in ones, though rows may be missing. A dose of 10, 15, 20 is none.
+    """
     if not np.isfinite(values).all() or (values % 1).any():
         return False
-    steps, is_distinct = np.diff(values), len(np.unique(values)) == len(values)
+    is_distinct = len(np.unique(values)) == len(values)
     if column_key(name) in _ROW_NUMBERS and is_distinct:
         return True
-    is_ordered = (steps > 0).all() or (steps < 0).all() or np.mean(steps == 1) > 0.9
-    is_shuffled = is_distinct and np.ptp(values) < 2 * len(values)
-    return len(values) >= FEW and bool(is_ordered or is_shuffled)
+    is_dense = is_distinct and np.ptp(values) < 2 * (len(values) - 1)
+    is_counting = is_dense or np.mean(np.diff(values) == 1) > 0.9
+    return len(values) >= FEW and bool(is_counting) and not re.search("year|date", name.lower())
+
+
+def may_be_counter(values: np.ndarray) -> bool:
+    """Such as the row numbers of a sample: whole, and in order by uneven steps."""
+    steps = np.diff(values)
+    is_in_order = len(values) >= FEW and ((steps > 0).all() or (steps < 0).all())
+    return bool(is_in_order and not (values % 1).any() and len(set(steps)) > 2)
+
+
+def foreign_rows(numbers: list[np.ndarray], texts: list[pd.Series]) -> list[int]:
+    """The first row and the last, if they have no number, and only text that no other row has."""
+    repeating = [cells for cells in texts if FEW * cells.nunique() <= 2 * len(cells)]
+    found = []
+    for row in {0, len(texts[0]) - 1}:
+        counts = [(cells == cells[row]).sum() for cells in repeating if pd.notna(cells[row])]
+        has_number = any(np.isfinite(column[row]) for column in numbers)
+        if counts and max(counts) == 1 and not has_number and len(counts) + len(numbers) > 1:
+            found.append(row)
+    return found
 
 
 def total_rows(numbers: list[np.ndarray], texts: list[pd.Series], rows: int) -> list[int]:

@@ -9,7 +9,8 @@ from onnx import TensorProto, helper
 
 from depthbound.data.encoding import Encoding
 from depthbound.data.facts import Facts
-from depthbound.data.reading.dialect import MISSING
+from depthbound.data.reading.cells import PADS, likely_spellings
+from depthbound.data.reading.dialect import ERRORS, MISSING
 from depthbound.errors import DepthboundError
 from depthbound.files import replacing
 from depthbound.model.network import Net
@@ -25,7 +26,11 @@ def _column(graph: Graph, facts: Facts, name: str) -> Any:
         return graph.input(name, DOUBLE)
     spelt = MISSING if facts.missing is None else facts.missing
     missing = ["", *(form for each in spelt for form in (each, each.lower(), each.upper()))]
-    indexes = dict.fromkeys(missing, np.nan) | facts.categories[name]
+    wanted = set(facts.encoding.category[facts.encoding.source == facts.features.index(name)])
+    gaps = [
+        before + form + after for form in (*missing, *ERRORS) for before in PADS for after in PADS
+    ]
+    indexes = likely_spellings(facts.categories[name], wanted) | dict.fromkeys(gaps, np.nan)
     mapping: dict[str, Any] = {
         "keys_strings": list(indexes),
         "values_floats": list(map(float, indexes.values())),
