@@ -16,7 +16,7 @@ from sklearn import compose, datasets, impute, neural_network, pipeline, preproc
 from sklearn.metrics import log_loss
 
 import depthbound
-from depthbound.data.datasets import Dataset
+from depthbound.data.datasets import LearnedDataset
 from depthbound.study.config import TableConfig
 
 SMALL, SMALL_SPLITS = 2000, 5  # rows, below which one split is too noisy
@@ -88,7 +88,7 @@ def _peers(study: Path, task: str) -> dict:
     """One fit each with its defaults, on our training and test rows."""
     logging.disable(logging.WARNING)
     table = TableConfig(path=study / "table.csv", label=LABEL, task=task)
-    training, test = Dataset.of(table.read(), True, table.preparation).split
+    training, test = LearnedDataset.of(table.read(), table.preparation).split
     rows = pd.read_csv(study / "table.csv")
     labels, texts = rows.pop(LABEL).to_numpy(), rows.select_dtypes(exclude="number").columns
     rows[texts] = rows[texts].fillna("missing").astype(str).astype(object).astype("category")

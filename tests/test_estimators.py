@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from depthbound import DepthboundError, DepthClassifier, DepthRegressor, to_frame
-from depthbound.data.datasets import Dataset, Preparation
+from depthbound.data.datasets import LearnedDataset, Preparation
 from depthbound.report.table_files import build_tables
 from depthbound.study.config import TableConfig
 
@@ -66,7 +66,7 @@ def test_the_workflow_and_an_estimator_agree_on_the_same_rows_and_seed(kind, tmp
         {"dataset": "t", "seed": 3, "depth": [0, 1, 2]},
     )
     archive = archive_of(tmp_path, sweep=sweep, tables={"t": table})
-    rows = Dataset.of(TableConfig(**table).read(), True, Preparation()).training_rows
+    rows = LearnedDataset.of(TableConfig(**table).read(), Preparation()).training_rows
     model = kind([2, 0, 1], random_state=3, n_jobs=2).fit(
         frame.iloc[rows], np.asarray(labels)[rows]
     )

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from harness import ROOT, study, write_sklearn_table
 
-from depthbound.data.datasets import Dataset, Preparation
+from depthbound.data.datasets import Dataset, LearnedDataset, Preparation
 from depthbound.data.encoding import MOST_CATEGORIES, fit_encoding
 from depthbound.data.facts import Facts
 from depthbound.data.samples import is_constant
@@ -22,7 +22,7 @@ def prepare(tmp_path):
     def from_columns(is_learned=True, test_share=0.2, **columns):
         pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
         table = TableConfig(path=tmp_path / "t.csv", label="kind").read()
-        return Dataset.of(table, is_learned, Preparation(test_share))
+        return (LearnedDataset if is_learned else Dataset).of(table, Preparation(test_share))
 
     return from_columns
 
@@ -80,7 +80,7 @@ def test_outliers_are_tamed_but_a_linear_truth_stays_linear_for_real_values(prep
 def test_the_split_is_stratified_and_the_scaling_sees_only_training_rows(tmp_path):
     write_sklearn_table(tmp_path / "iris.csv", "iris")
     dataset = Dataset.of(
-        TableConfig(path=tmp_path / "iris.csv", label="kind").read(), False, Preparation()
+        TableConfig(path=tmp_path / "iris.csv", label="kind").read(), Preparation()
     )
     inputs = dataset.samples(dataset.training_rows).inputs
     assert np.bincount(dataset.labels[dataset.is_test]).tolist() == [10, 10, 10]

@@ -23,7 +23,7 @@ _failures: dict[tuple[Architecture, bytes], bool] = {}
 def risk_floor(initial_errors: np.ndarray, shape: Architecture) -> np.ndarray:
     """No shallower net has zero risk, because a block moves a coordinate by at most its reach."""
     low = np.zeros(initial_errors.shape[:-2], int)
-    if shape.head:  # training moves layer 0 too
+    if not shape.least_depth:
         return low
     if shape.reach == inf:
         return low + (risk(initial_errors) > 0)
@@ -80,8 +80,10 @@ def accuracy_floor(
     inputs: np.ndarray, labels: np.ndarray, task: Classification, shape: Architecture, known: Any
 ) -> np.ndarray:
     """No shallower net classifies every sample. `known` is a depth that does, or NaN."""
-    if shape.head:
+    if not shape.least_depth:
         return np.zeros(labels.shape[:-1], int)
+    if not task.has_usual_targets:  # whose symmetry the floors below use
+        return np.full(labels.shape[:-1], nan)
     alignments = inputs[..., : task.outputs] @ task.class_targets.T
     deficit = (alignments - np.take_along_axis(alignments, labels[..., None], -1)).max((-2, -1))
     # A layer changes a difference of two alignments by at most this many reaches.

@@ -65,8 +65,7 @@ def summarise(
     has_classes = isinstance(task, Classification)
     accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
     is_accurate, shape, floor = accuracies >= wanted_accuracy, net.architecture, unknown[..., 0]
-    if isinstance(task, Classification) and (shape.head or task.has_usual_targets):
-        # Zero risk then implies that every class is right.
+    if isinstance(task, Classification):  # zero risk implies that every class is right
         floor = accuracy_floor(problem.inputs, labels, task, shape, first_layer(accuracies == 1))
     trajectory = problem.trajectory(net, outputs)
     errors, risks = trajectory.errors, risk(trajectory.errors)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from depthbound.analysis.predictions import Predictions
 from depthbound.analysis.scores import Score, Scoring
 from depthbound.api import choosing
-from depthbound.data.datasets import Dataset, Preparation
+from depthbound.data.datasets import TABLE_DEPTHS, Dataset, LearnedDataset, Preparation
 from depthbound.data.labels import TaskName, labels_and_classes
 from depthbound.data.reading.assembly import table_beside
 from depthbound.data.reading.dependence import names_an_identifier
@@ -32,7 +32,6 @@ from depthbound.model.activations import Activation
 from depthbound.results.using.predictor import Predictor
 from depthbound.study.case import Case
 from depthbound.study.config import Grid
-from depthbound.study.defaults import TABLE_DEPTHS
 from depthbound.study.loading import validated
 from depthbound.study.plugins import parts_among
 from depthbound.study.study import expand
@@ -141,7 +140,7 @@ class _DepthEstimator(BaseEstimator):
             if may_be_them and (pd.factorize(column)[0] == ties.subjects).all():
                 table = table.without(name, Kind.IDENTIFIER)
         table = replace(table, subjects=ties.subjects, times=ties.times)
-        dataset = Dataset.of(table, True, Preparation(test_share=0))
+        dataset = LearnedDataset.of(table, Preparation(test_share=0))
         folds = choosing.folds_of(
             dataset.labels, dataset.ties(dataset.training_rows), self.cv, seed
         )

@@ -76,7 +76,8 @@ def _new_rows(facts: Facts, path: Path, dialect: Dialect) -> Sheet:
     if dialect.missing is None:
         dialect = dialect._replace(missing=facts.missing)
     sheet = read_sheet(path, facts.used, dialect)
-    if sheet.header[0] not in facts.categories and (is_note := notes(sheet)).any():
+    starts_with_text = any(0 in sheet.find_all(name) for name in facts.categories)
+    if not starts_with_text and (is_note := notes(sheet)).any():
         is_value = rough_numbers(sheet.cells(0)).notna() | look_like_dates(sheet.cells(0))
         sheet = sheet.rows(~is_note | is_value.to_numpy())
     is_point = not facts.label and len(sheet.header) == len(facts.used)  # of a generated data set

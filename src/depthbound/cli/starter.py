@@ -8,13 +8,12 @@ from textwrap import indent
 import yaml
 
 from depthbound.cli.project import bundle
-from depthbound.data.datasets import Dataset
+from depthbound.data.datasets import TABLE_DEPTHS, LearnedDataset
 from depthbound.data.generators import DATASETS
 from depthbound.data.reading.dialect import Dialect
 from depthbound.errors import DepthboundError
 from depthbound.report.description import describe, notices
 from depthbound.study.config import TableConfig
-from depthbound.study.defaults import TABLE_DEPTHS
 from depthbound.study.loading import validated
 
 STARTER = """\
@@ -67,7 +66,7 @@ def _table_starter(given: dict) -> tuple[str, list[str]]:
         hint = f"\nWith init, use {' or '.join(_OPTIONS[key] for key in keys)}." if keys else ""
         raise DepthboundError(f"{error}{hint}") from None
     facts, name = (
-        Dataset.of(table, True, settings.preparation).facts,
+        LearnedDataset.of(table, settings.preparation).facts,
         uncompressed(settings.path).stem,
     )
     name = f"{name}_table" if name in DATASETS else name

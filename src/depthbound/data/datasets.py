@@ -1,9 +1,10 @@
 """A table as one kind of head trains on it: its test rows held out, and its encoding fitted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,15 +18,11 @@ from depthbound.data.tables import Table
 from depthbound.errors import DepthboundError
 
 SIGNATURE_ROWS = 256
+TABLE_DEPTHS = 0, 1, 2, 3, 4, 6
 
 
 def _reordered(classes: np.ndarray, labels: np.ndarray, order: np.ndarray) -> tuple:
     return classes[order], np.argsort(order)[labels]
-
-
-def _by_first_row(labels: np.ndarray, classes: int) -> np.ndarray:
-    """The classes that have no row come last."""
-    return np.argsort(np.unique(np.r_[labels, :classes], return_index=True)[1])
 
 
 def _signatures(table: Table, values: np.ndarray) -> list[bytes]:
@@ -49,14 +46,11 @@ class Preparation(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """A fixed head takes the classes by name, and the features as they stand.
+    """As a fixed head takes it: the classes by name, and the features as they stand."""
 
-    For a learned head nothing depends on names or on the order of the columns. So the workflow
-    and an estimator train the same nets on the same rows.
-    """
+    depths: ClassVar[Sequence[int]] = ()  # to try by default, in place of the axis's one
 
     table: Table
-    is_learned: bool
     labelling: Labelling
     labels: np.ndarray  # of all rows, as the net sees them
     split: Split  # masks of the training and the test rows
@@ -66,12 +60,19 @@ class Dataset:
     weights: np.ndarray | None = None  # of the rows, if they differ
     folds: list[Split] | None = None  # of indexes, in place of our own
 
+    @staticmethod
+    def _class_order(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.argsort(classes)
+
+    @staticmethod
+    def _wild_features(table: Table, rows: np.ndarray) -> list[int]:
+        return []
+
     @classmethod
-    def of(cls, table: Table, is_learned: bool, preparation: Preparation) -> "Dataset":
+    def of(cls, table: Table, preparation: Preparation) -> Self:
         classes, labels, copies = table.classes, table.labels, np.arange(len(table.labels))
         if table.has_classes:
-            order = _by_first_row(labels, len(classes)) if is_learned else np.argsort(classes)
-            classes, labels = _reordered(classes, labels, order)
+            classes, labels = _reordered(classes, labels, cls._class_order(classes, labels))
         if preparation.keep_repeats_together:
             copies = oddities.originals(table.values)
         ties = Ties(copies, table.subjects, table.times)
@@ -80,13 +81,12 @@ class Dataset:
             raise DepthboundError("fewer than two rows are left to train on. Lower 'test_share'")
         if preparation.keep_repeats_together and len(rows) < len(labels):
             copies[rows] = rows[oddities.originals(table.values[rows])]  # whatever the test rows
-        if table.has_classes and is_learned:
-            classes, labels = _reordered(classes, labels, _by_first_row(labels[rows], len(classes)))
+        if table.has_classes:
+            classes, labels = _reordered(classes, labels, cls._class_order(classes, labels[rows]))
         labelling = Labelling(classes) if len(classes) else Labelling.standardising(labels[rows])
-        numbers = np.flatnonzero(~table.is_categorical & is_learned & preparation.robust_scaling)
-        wild = [int(i) for i in numbers if oddities.wild_cells(table.values[rows, i]).any()]
+        wild = cls._wild_features(table, rows) if preparation.robust_scaling else []
         encoded = labelling.encode(labels)
-        return cls(table, is_learned, labelling, encoded, split, copies, wild, preparation.scoring)
+        return cls(table, labelling, encoded, split, copies, wild, preparation.scoring)
 
     @property
     def is_test(self) -> np.ndarray:
@@ -107,11 +107,8 @@ class Dataset:
         return None if self.weights is None else self.weights[rows]
 
     def encoding_on(self, rows: np.ndarray) -> Encoding:
-        table, values = self.table, oddities.without_wild_cells(self.table.values[rows], self.wild)
-        if not self.is_learned:
-            return fit_encoding(table, values, np.arange(len(table.features)))
-        order = np.argsort(np.array(_signatures(table, values[:SIGNATURE_ROWS]), object))
-        return tamed(fit_encoding(table, values, order), values, table.has_classes, self.wild)
+        order = np.arange(len(self.table.features))
+        return fit_encoding(self.table, self.table.values[rows], order)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -127,24 +124,34 @@ class Dataset:
         used = self.encoding.source[live_inputs(self.encoding)]
         return np.setdiff1d(np.arange(len(self.table.features)), used)
 
+    def _choices(self) -> list[int]:
+        """A table of plain numbers and classes has none, and so keeps its released ids."""
+        table = self.table
+        is_noisy = np.ptp(table.values[:, self._constant][self.training_rows], axis=0).any()
+        is_plain = table.has_classes and not (table.categories or is_noisy)
+        return (
+            []
+            if is_plain
+            else [0, len(table.classes), *table.is_categorical, *self.encoding.source]
+        )
+
+    def _marks(self) -> list:
+        """What else shapes its nets, if anything does."""
+        ties = self.ties(self.training_rows)
+        return [ties.subjects, ties.times]
+
     @cached_property
     def digest(self) -> str:
         """Of the parsed values and the split, whatever the file's spelling."""
-        table, encoding = self.table, self.encoding
-        labels = self.labels if table.has_classes else table.labels
-        digest = sha256(np.column_stack([table.values, labels, self.is_test]).data)
-        # A table of plain numbers and classes has nothing more, and so keeps its released ids.
-        is_noisy = np.ptp(table.values[:, self._constant][self.training_rows], axis=0).any()
-        if self.is_learned or table.categories or not table.has_classes or is_noisy:
-            choices = [self.is_learned, len(table.classes), *table.is_categorical, *encoding.source]
-            digest.update(np.array(choices, "<i8").data)
-        ties = self.ties(rows := self.training_rows)
-        copies = ties.copies if self.is_learned and (ties.copies != rows).any() else None
-        for each in (copies, ties.subjects, ties.times, self.wild or None):
+        labels = self.labels if self.table.has_classes else self.table.labels
+        digest = sha256(np.column_stack([self.table.values, labels, self.is_test]).data)
+        digest.update(np.array(self._choices(), "<i8").tobytes())
+        for each in self._marks():
             digest.update(b"" if each is None else np.array(each, "<f8").tobytes())
         return digest.hexdigest()[:32]
 
     def _conflicts(self, groups: np.ndarray) -> list[list[int]]:
+        """Rows with equal features and different classes, which no depth can all fit."""
         some_label = np.empty(len(groups), int)
         some_label[groups] = self.labels
         found: dict[int, list[int]] = {}
@@ -156,8 +163,6 @@ class Dataset:
     def facts(self) -> Facts:
         table, groups = self.table, oddities.first_equal_rows(self.table.values)
         training, test = self.split
-        # Only a fixed head's answer is about fitting every training row.
-        wants_conflicts = table.has_classes and not self.is_learned
         return Facts(
             features=table.features,
             labelling=self.labelling,
@@ -173,7 +178,7 @@ class Dataset:
             else [],
             test_rows=int(test.sum()),
             repeated_test_rows=int(np.isin(groups[test], groups[training]).sum()),
-            conflicts=self._conflicts(groups) if wants_conflicts else [],
+            conflicts=self._conflicts(groups) if table.has_classes else [],
             dates=table.dates,
             errors=table.errors,
             group=table.group,
@@ -185,3 +190,44 @@ class Dataset:
             wild=[table.features[i] for i in self.wild],
             scoring=self.scoring,
         )
+
+
+class LearnedDataset(Dataset):
+    """As a learned head takes it. Nothing depends on names or on the order of the columns.
+
+    So the workflow and an estimator train the same nets on the same rows.
+    """
+
+    depths = TABLE_DEPTHS
+
+    @staticmethod
+    def _class_order(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """By their first rows. Those that have none come last."""
+        return np.argsort(np.unique(np.r_[labels, : len(classes)], return_index=True)[1])
+
+    @staticmethod
+    def _wild_features(table: Table, rows: np.ndarray) -> list[int]:
+        numbers = np.flatnonzero(~table.is_categorical).tolist()
+        return [i for i in numbers if oddities.wild_cells(table.values[rows, i]).any()]
+
+    def encoding_on(self, rows: np.ndarray) -> Encoding:
+        table, values = self.table, oddities.without_wild_cells(self.table.values[rows], self.wild)
+        order = np.argsort(np.array(_signatures(table, values[:SIGNATURE_ROWS]), object))
+        return tamed(fit_encoding(table, values, order), values, table.has_classes, self.wild)
+
+    def _choices(self) -> list[int]:
+        return [1, len(self.table.classes), *self.table.is_categorical, *self.encoding.source]
+
+    def _marks(self) -> list:
+        copies = self.copies[self.training_rows]
+        return [
+            copies if (copies != self.training_rows).any() else None,
+            *super()._marks(),
+            self.wild,
+        ]
+
+    def _conflicts(self, groups: np.ndarray) -> list[list[int]]:
+        return []  # its answer is not about fitting every training row
+
+
+BY_HEAD: dict[str, type[Dataset]] = {"fixed": Dataset, "learned": LearnedDataset}

@@ -81,6 +81,11 @@ class Architecture(NamedTuple):
         return self.layout.readout.stop
 
     @property
+    def least_depth(self) -> int:
+        """The first layer whose output training can move."""
+        return 0 if self.head else 1
+
+    @property
     def is_plain(self) -> bool:
         """Whether the activation moves the outputs directly, as in the depth paper."""
         return not (self.head or self.hidden)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from depthbound.errors import DepthboundError
 from depthbound.model.architecture import Architecture, Slot
 from depthbound.model.ramps import NO_RAMPS, ramp_values
 
@@ -91,6 +92,15 @@ class Net:
         """[P, p]."""
         return _matrices(self.parameters, self.architecture.layout.readout)
 
+    def head_maps(self, inputs: int) -> tuple[np.ndarray, np.ndarray]:
+        """[E, e] for so many inputs, and [P, p]. A fixed head's only pad the input, and copy."""
+        if self.architecture.head:
+            return self.embedding, self.readout
+        batch, width = self.parameters.shape[:-1], self.width
+        copies = (np.c_[np.eye(width, count), np.zeros(width)] for count in (inputs, width))
+        first, last = (np.tile(each, (*batch, 1, 1)) for each in copies)
+        return first, last
+
     def with_depth(self, depth: int) -> "Net":
         """Cropped, or padded with zero blocks, which hold the state."""
         shape = self.architecture._replace(depth=depth)
@@ -105,6 +115,13 @@ class Net:
         net.controls[:], net.readout[:] = self.controls, self.readout
         net.embedding[:, np.r_[: self.architecture.inputs, -1]] = self.embedding
         return net
+
+    def check_inputs(self, columns: int) -> None:
+        """A fixed head pads fewer."""
+        wanted, is_exact = self.architecture.inputs - self.ramps.shape[-2], self.architecture.head
+        if columns > wanted or (is_exact and columns < wanted):
+            most = "" if is_exact else "at most "
+            raise DepthboundError(f"inputs should have {most}{wanted} columns, not {columns}")
 
     def beside_ramps(self, inputs: np.ndarray) -> np.ndarray:
         """The inputs as E takes them."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from depthbound.data.datasets import Dataset
+from depthbound.data.datasets import BY_HEAD
 from depthbound.data.facts import Facts
 from depthbound.data.splits import Split
 from depthbound.data.tables import Table
@@ -53,6 +53,6 @@ def load_tables(source: Path) -> Tables:
     for (name, head), table, labels, split, copies, wild, stored in load(source)[0]:
         facts = Facts.from_json(stored)
         rest = facts.labelling, labels, Split(*split), copies, wild, facts.scoring
-        tables[name, head] = dataset = Dataset(Table(**table), head == "learned", *rest)
+        tables[name, head] = dataset = BY_HEAD[head](Table(**table), *rest)
         vars(dataset).update(facts=facts, encoding=facts.encoding)  # as if cached
     return tables

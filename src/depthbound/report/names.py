@@ -65,10 +65,7 @@ _TERMS = {
         "what training minimises: a cost for each layer, and the final loss",
     ),
     "score": ("training score", "the accuracy, or R² for real values, on the training rows"),
-    "validation_score": (
-        "validation score",
-        "the score on rows held out to choose the depth",
-    ),
+    "validation_score": ("validation score", "the score on rows held out to choose the depth"),
     "test_score": ("test score", "the score on rows that took no part in any choice"),
     "depth_chosen": ("chosen depth", "the fewest layers that are not clearly worse than the best"),
     "scoring": ("kind of score", ""),

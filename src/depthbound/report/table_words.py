@@ -1,7 +1,7 @@
 """The answer for a table in plain words."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil, isnan
+from math import ceil, isnan, nan
 
 import pandas as pd
 import xarray as xr
@@ -16,6 +16,7 @@ from depthbound.results.archive.query import varying
 from depthbound.training.solution import Status
 
 RECALLS_IN_WORDS = 10
+AUC_CLASSES = 30  # past which its interval takes long, and says little
 RARELY_FOUND = 0.25  # a recall below which the predicted class says little
 
 
@@ -50,7 +51,8 @@ class _Words:
             else pd.DataFrame(columns=["class", "validation_recall"])
         )
         self.recalls = recalls.dropna(subset="validation_recall")
-        self.has_auc = not isnan(self.row.get("test_auc", float("nan")))
+        is_quick = len(contest.facts.classes) <= AUC_CLASSES
+        self.has_auc = is_quick and not isnan(self.row.get("test_auc", nan))
         self.misses_a_class = self.recalls["validation_recall"].min() < RARELY_FOUND
 
     def spelt(self, name: str) -> str:

@@ -8,12 +8,12 @@ from hashlib import sha256
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 from depthbound import limits
+from depthbound.data.splits import fold_count
 from depthbound.model import parts
 from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
 from depthbound.model.losses import LOSSES, Loss
-from depthbound.study import defaults
 from depthbound.study.values import Bins, Name, Norm, Positive, Power, real, snapped, whole
 from depthbound.training import solvers
 
@@ -28,7 +28,6 @@ class Axis(NamedTuple):
     kind: Any  # of one value in a config
     label: str  # in the archive and on figures
     meaning: str  # in the docs
-    default: defaults.Rule | None = None  # where it is not the field's own
     of_data: bool = False
     is_seed: bool = False
     pooled: bool = True  # whether one answer covers all its values
@@ -46,7 +45,7 @@ _SEED, _COST = whole(0, 2**32 - 1), StageCost()
 
 
 class Case(NamedTuple):
-    """Resolved values of every axis. A default may depend on the axes above it.
+    """Resolved values of every axis. Some defaults are in `defaults.py`.
 
     An id leaves out the axes that have the values below, so a new axis keeps old ids valid. For
     the same reason these values must never change.
@@ -68,7 +67,6 @@ class Case(NamedTuple):
             whole(2, limits.SAMPLES),
             "training samples D",
             "D, the number of training samples. By default 100 for the paper's spirals, else all.",
-            defaults.samples,
             of_data=True,
             pooled=False,
         ),
@@ -139,7 +137,6 @@ class Case(NamedTuple):
             "when Adam stops",
             "On a table with a learned head, `early` by default: Adam stops where the validation "
             "rows do best, on averaged weights. With `never` it takes all its steps.",
-            defaults.stopping,
         ),
     ] = "never"
     bins: Annotated[
@@ -149,7 +146,6 @@ class Case(NamedTuple):
             "bins of each number",
             "On such a table, the quantile bins that each number also gets, or 0 for none. By "
             "default `auto`, which is -1 in the archive: 16 or none, as validation prefers.",
-            defaults.bins,
             pooled=False,
         ),
     ] = 0
@@ -168,7 +164,6 @@ class Case(NamedTuple):
             whole(1, limits.WEIGHTS),
             "width d",
             "d, the length of the state. With a fixed head, by default the least that fits.",
-            defaults.width,
             pooled=False,
         ),
     ] = 2
@@ -178,19 +173,11 @@ class Case(NamedTuple):
             whole(0, limits.WEIGHTS),
             "hidden units of a block",
             "The units between a block's two matrices, or 0 for the paper's block of one matrix.",
-            defaults.hidden,
             pooled=False,
         ),
     ] = 0
     activation: Annotated[
-        str,
-        Axis(
-            Name,
-            "activation",
-            f"σ: {_spelt(*ACTIVATIONS)}, or a plugin's.",
-            defaults.activation,
-            pooled=False,
-        ),
+        str, Axis(Name, "activation", f"σ: {_spelt(*ACTIVATIONS)}, or a plugin's.", pooled=False)
     ] = "tanh"
     step_size: Annotated[
         float,
@@ -209,29 +196,13 @@ class Case(NamedTuple):
     ] = _COST.s_u
     p_x: Annotated[float, Axis(Norm, "state norm", "The state norm, from 1 to `inf`.")] = _COST.p_x
     p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, likewise.")] = _COST.p_u
-    q: Annotated[
-        float, Axis(Positive, "state factor q", "Factor of the state term.", defaults.q)
-    ] = _COST.q
-    r: Annotated[
-        float, Axis(Positive, "weight factor r", "Factor of the weight term.", defaults.r)
-    ] = _COST.r
+    q: Annotated[float, Axis(Positive, "state factor q", "Factor of the state term.")] = _COST.q
+    r: Annotated[float, Axis(Positive, "weight factor r", "Factor of the weight term.")] = _COST.r
     loss_weight: Annotated[
-        float,
-        Axis(
-            Positive,
-            "loss weight γ/D",
-            "γ/D, the factor of the terminal loss.",
-            defaults.loss_weight,
-        ),
+        float, Axis(Positive, "loss weight γ/D", "γ/D, the factor of the terminal loss.")
     ] = 100.0
     terminal: Annotated[
-        str,
-        Axis(
-            Name,
-            "terminal loss",
-            f"The terminal loss: {_spelt(*LOSSES)}, or a plugin's.",
-            defaults.terminal,
-        ),
+        str, Axis(Name, "terminal loss", f"The terminal loss: {_spelt(*LOSSES)}, or a plugin's.")
     ] = "squared"
     solver: Annotated[
         str,
@@ -240,7 +211,6 @@ class Case(NamedTuple):
             "solver",
             f"{_spelt(*solvers.SOLVERS)}. By default `auto`: the first that applies of `adam` "
             "(for a learned head), `native` and `ipopt`.",
-            lambda case, data: "auto",
         ),
     ] = "native"
     effort: Annotated[
@@ -278,6 +248,11 @@ class Case(NamedTuple):
     def is_validated(self) -> bool:
         """Whether it is trained on folds too, to be judged on rows that it has not seen."""
         return bool(self.table) and self.is_learned
+
+    @property
+    def folds(self) -> int:
+        """How many it is trained on, as a rule."""
+        return fold_count(self.samples) if self.is_validated else 0
 
     @property
     def architecture(self) -> Architecture:

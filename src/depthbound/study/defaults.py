@@ -1,6 +1,6 @@
 """The defaults that depend on the data or on the head.
 
-A rule sees the values of the axes that are declared before its own.
+A rule sees the values that the user has given, and those of the rules before it.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -8,7 +8,6 @@ from math import inf
 from typing import Any, NamedTuple
 
 from depthbound.model import parts
-from depthbound.model.costs import StageCost
 from depthbound.model.losses import Loss
 from depthbound.model.tasks import task_for
 from depthbound.study.values import AUTO_BINS
@@ -47,38 +46,16 @@ _SIZES = {
     ),
 }
 FEW_ROWS = 1000  # below which r shrinks with them
-TABLE_DEPTHS = 0, 1, 2, 3, 4, 6
 
 Rule = Callable[[Mapping[str, Any], Dimensions], Any]
 
 
-def _by_head(fixed: Any, learned: Rule) -> Rule:
-    return lambda case, data: learned(case, data) if case["head"] == "learned" else fixed
-
-
-def samples(case: Mapping[str, Any], data: Dimensions) -> int:
+def _samples(case: Mapping[str, Any], data: Dimensions) -> int:
     return data.rows or 100
 
 
 def _size(case: Mapping[str, Any]) -> _Size:
     return next(size for size in _SIZES[case["stopping"]] if case["samples"] < size.below)
-
-
-def width(case: Mapping[str, Any], data: Dimensions) -> int:
-    if case["head"] == "learned":
-        return max(_size(case).width, data.classes)
-    return data.least_width(
-        Loss() if not case["loss_digest"] else parts.loss("", case["loss_digest"])
-    )
-
-
-def stopping(case: Mapping[str, Any], data: Dimensions) -> str:
-    is_for_adam = case["table"] and case["head"] == "learned"
-    return "early" if is_for_adam else "never"
-
-
-def bins(case: Mapping[str, Any], data: Dimensions) -> int:
-    return AUTO_BINS if case["stopping"] == "early" else 0
 
 
 def _prior(case: Mapping[str, Any], data: Dimensions) -> float:
@@ -89,19 +66,37 @@ def _prior(case: Mapping[str, Any], data: Dimensions) -> float:
     return min(_size(case).r, float(f"{smallest.r * case['samples'] / FEW_ROWS:.2g}"))
 
 
-hidden = _by_head(0, lambda case, data: _size(case).units_per_width * case["width"])
-activation = _by_head("tanh", lambda case, data: "relu")
-terminal = _by_head("squared", lambda case, data: "cross_entropy" if data.classes else "squared")
-q = _by_head(StageCost().q, lambda case, data: 0.02)
-r = _by_head(StageCost().r, _prior)
-loss_weight = _by_head(100.0, lambda case, data: 1.0)
+def _least_width(case: Mapping[str, Any], data: Dimensions) -> int:
+    return data.least_width(parts.loss("", case["loss_digest"]) if case["loss_digest"] else Loss())
+
+
+# An axis that a head does not list has its field's own default, which is the paper's.
+_BY_HEAD: dict[str, dict[str, Rule]] = {
+    "fixed": {"width": _least_width},
+    "learned": {
+        "stopping": lambda case, data: "early" if case["table"] else "never",
+        "bins": lambda case, data: AUTO_BINS if case["stopping"] == "early" else 0,
+        "width": lambda case, data: max(_size(case).width, data.classes),
+        "hidden": lambda case, data: _size(case).units_per_width * case["width"],
+        "activation": lambda case, data: "relu",
+        "q": lambda case, data: 0.02,
+        "r": _prior,
+        "loss_weight": lambda case, data: 1.0,
+        "terminal": lambda case, data: "cross_entropy" if data.classes else "squared",
+    },
+}
+
+
+def rules(head: str) -> dict[str, Rule]:
+    """By axis, in the order in which they are applied."""
+    return {"samples": _samples, "solver": lambda case, data: "auto", **_BY_HEAD[head]}
+
 
 # The axes whose defaults may change with another axis, where a head is learned
 _FOLLOWERS = {"depth": ["r"], "width": ["hidden"], "samples": ["width", "hidden", "r"]}
 _FOLLOWERS["stopping"] = ["bins", "hidden", "r"]
 _FOLLOWERS["solver"] = ["stopping", "bins"]
-_FOLLOWERS["head"] = [*_FOLLOWERS["samples"], "activation", "q", "loss_weight", "terminal"]
-_FOLLOWERS["head"] += ["stopping", "bins"]
+_FOLLOWERS["head"] = list(_BY_HEAD["learned"])
 _FOLLOWERS["dataset"] = ["head", *_FOLLOWERS["head"]]
 
 

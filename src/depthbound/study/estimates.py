@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import ceil, inf, log2
 
 from depthbound.data.generators import TEST_SAMPLES
-from depthbound.data.splits import FOLDS, fold_count
+from depthbound.data.splits import FOLDS
 from depthbound.model.architecture import Architecture
 from depthbound.model.ramps import MOST_ENTRIES, MOST_RAMPS
 from depthbound.study.case import Case
@@ -33,8 +33,7 @@ def _adam_seconds(case: Case) -> float:
 
 def seconds(case: Case) -> float:
     """CPU seconds on a recent core, within a factor of about five, or two for Adam."""
-    folds = fold_count(case.samples) if case.is_validated else 0
-    return _one_solve_seconds(case) * (1 + folds * (1 - 1 / FOLDS))
+    return _one_solve_seconds(case) * (1 + case.folds * (1 - 1 / FOLDS))
 
 
 def _one_solve_seconds(case: Case) -> float:
@@ -62,7 +61,7 @@ def memory(case: Case) -> int:
     if case.solver == "adam":
         shape = _largest_shape(case)
         numbers += 6 * shape.size + case.samples * (4 * shape.outputs + shape.inputs)
-        numbers *= fold_count(case.samples) if case.is_validated else 1  # which train side by side
+        numbers *= max(case.folds, 1)  # which train side by side
     else:
         numbers += 4 * case.output_entries + 80 * case.weight_count
     if case.solver == "native" or not case.is_smooth:
@@ -72,11 +71,16 @@ def memory(case: Case) -> int:
     return 2 ** ceil(log2(WORKER_BYTES * 0.75 + 8 * numbers))
 
 
+def path_stride(case: Case) -> int:
+    """The path quantities are measured on every so-manyth training sample."""
+    return ceil(case.samples / WIDE_INPUTS) if case.is_learned else 1
+
+
 def measuring_bytes(case: Case) -> int:
     """The peak of the stages after the solve, beside the libraries and the tables."""
     shape, layers, rows = _largest_shape(case), case.depth + 1, case.samples + TEST_SAMPLES
     units = shape.width + shape.units + 1  # of a layer that the paths run through
-    path_rows = min(case.samples, WIDE_INPUTS) if case.is_learned else case.samples
+    path_rows = ceil(case.samples / path_stride(case))
     bounds = rows * (3 * layers * shape.outputs + 4 * case.architecture.inputs)
     paths = (layers + 6) * units * path_rows + (10 * layers + 80) * units**2
     paths += 4 * shape.inputs * (path_rows + 10 * shape.inputs)
@@ -91,7 +95,7 @@ def measuring_seconds(case: Case) -> float:
 
 def record_bytes(case: Case) -> int:
     """A solved case and its results, with the copies that the stages make."""
-    unseen = case.samples * (6 + case.output_count) if case.is_validated else 0
+    unseen = case.samples * (1 + case.folds) // FOLDS * (6 + case.output_count)
     return 12_000 + 32 * (_largest_shape(case).size + unseen)
 
 

@@ -7,8 +7,8 @@ from depthbound import limits
 from depthbound.errors import DepthboundError
 from depthbound.model.tasks import task_for
 from depthbound.study import estimates
-from depthbound.study.case import AXES, Case
-from depthbound.study.defaults import Dimensions
+from depthbound.study.case import Case
+from depthbound.study.defaults import Dimensions, rules
 from depthbound.study.plugins import NO_PARTS, Parts
 from depthbound.training import solvers
 
@@ -22,14 +22,16 @@ _MOST_WEIGHTS = {
 def resolve(given: Mapping[str, Any], data: Dimensions, own: Parts = NO_PARTS) -> Case:
     """Fill in the defaults, choose the solver, and reset the axes that do not apply."""
     values: dict[str, Any] = dict(Case._field_defaults) | dict(given) | own.digests_for(given)
-    for name, axis in AXES.items():
-        if axis.default and name not in given:
-            values[name] = axis.default(values, data)
+    for name, rule in rules(values["head"]).items():
+        if name not in given:
+            values[name] = rule(values, data)
     case = Case(**values)
     _check_fit(case, data)
     if case.is_learned:
         outputs = task_for(data.classes, case.loss.error).outputs
         case = case._replace(input_count=data.features, output_count=outputs)
+    else:
+        _check_fixed_head(case, data)
     try:
         solver = solvers.choose(case.solver, case.architecture, case.cost, case.loss)
     except DepthboundError as error:
@@ -46,19 +48,21 @@ def resolve(given: Mapping[str, Any], data: Dimensions, own: Parts = NO_PARTS) -
     return case
 
 
-def _check_fit(case: Case, data: Dimensions) -> None:
+def _check_fixed_head(case: Case, data: Dimensions) -> None:
     if not case.loss.error.is_difference:
-        if not data.classes:
-            raise DepthboundError(f"terminal: {case.terminal!r} needs classes; use 'squared'")
-        if not case.is_learned:
-            raise DepthboundError(f"terminal: {case.terminal!r} needs 'head: learned'")
-    if not case.is_learned and not case.depth:
+        raise DepthboundError(f"terminal: {case.terminal!r} needs 'head: learned'")
+    if not case.depth:
         raise DepthboundError("depth: 0 needs 'head: learned', or there is nothing to train")
-    if not case.is_learned and case.width < (least := data.least_width(case.loss)):
+    if case.width < (least := data.least_width(case.loss)):
         raise DepthboundError(
-            f"width: {case.width} should be at least {least}, to hold "
-            f"{data.features} features and the targets. 'head: learned' takes any width"
+            f"width: {case.width} should be at least {least}, to hold {data.features} features and "
+            "the targets. 'head: learned' takes any width"
         )
+
+
+def _check_fit(case: Case, data: Dimensions) -> None:
+    if not case.loss.error.is_difference and not data.classes:
+        raise DepthboundError(f"terminal: {case.terminal!r} needs classes; use 'squared'")
     if data.rows and not data.classes <= case.samples <= data.rows:
         raise DepthboundError(
             f"samples: {case.samples} should be from {data.classes} (one per class) to "

@@ -7,14 +7,14 @@ from itertools import product
 from math import prod
 
 from depthbound import limits
-from depthbound.data.datasets import Dataset
+from depthbound.data.datasets import BY_HEAD
 from depthbound.data.facts import Facts
 from depthbound.data.generators import DATASETS
 from depthbound.errors import DepthboundError
 from depthbound.study import plugins
 from depthbound.study.case import SEED_AXES, Case
 from depthbound.study.config import Config, Grid
-from depthbound.study.defaults import TABLE_DEPTHS, Dimensions
+from depthbound.study.defaults import Dimensions
 from depthbound.study.plugins import NO_PARTS, Parts, Plugin
 from depthbound.study.posing import Tables, points_digest, seed_changes_data, source
 from depthbound.study.resolving import check_inputs, resolve
@@ -109,7 +109,7 @@ def _read_tables(config: Config) -> Tables:
         if heads:
             table = settings.read()
             for head in dict.fromkeys(heads):
-                tables[name, head] = Dataset.of(table, head == "learned", settings.preparation)
+                tables[name, head] = BY_HEAD[head].of(table, settings.preparation)
     return tables
 
 
@@ -121,8 +121,8 @@ def expand(grid: Grid, tables: Tables, own: Parts = NO_PARTS) -> Iterator[Case]:
             axes |= {"dataset": [name], "head": [head]}
             if dataset := tables.get((name, head)):
                 axes["table"] = [dataset.digest]
-                if dataset.is_learned:
-                    axes.setdefault("depth", list(TABLE_DEPTHS))
+                if dataset.depths:
+                    axes.setdefault("depth", list(dataset.depths))
             cases = _combinations(axes, data.dimensions, own)
             yield from _with_points_digests(cases) if name in own.datasets else cases
 

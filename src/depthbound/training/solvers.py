@@ -124,7 +124,7 @@ def _exact_or_padded(problem: Problem, effort: float, seed: int | list[int]) -> 
     from depthbound.training.symbolic import ipopt
 
     shape, solution = problem.architecture, _exact(problem, effort, seed)
-    depths = range(min(shape.depth - 1, tuning.RACING_DEPTH), -1 if shape.head else 0, -1)
+    depths = range(min(shape.depth - 1, tuning.RACING_DEPTH), shape.least_depth - 1, -1)
     for depth in depths if solution.status == Status.INFEASIBLE else ():
         shallow = _exact(replace(problem, architecture=shape._replace(depth=depth)), effort, seed)
         if shallow.status != Status.INFEASIBLE:

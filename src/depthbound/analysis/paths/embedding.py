@@ -134,10 +134,7 @@ def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     points = np.asarray(inputs) if batch else _finite_matrix(inputs, "inputs")
     if not shape.size or not np.isfinite(net.parameters).all():
         raise DepthboundError("the net should have at least one layer, and finite weights only")
-    wanted = shape.inputs - net.ramps.shape[-2]
-    if (columns := points.shape[-1]) > wanted or (shape.head and columns < wanted):
-        most = "" if shape.head else "at most "
-        raise DepthboundError(f"inputs should have {most}{wanted} columns, not {columns}")
+    net.check_inputs(points.shape[-1])
     _check_index(output, shape.outputs, "output")
     radius = peak(points := net.beside_ramps(points))
 
@@ -147,7 +144,7 @@ def residual(net: Net, inputs: ArrayLike, output: int = 0) -> PathNet:
     splits = _with_one(np.concatenate([kept, net.layers], axis=-2))
     joins = np.tile(np.eye(d, moved.stop + 1), (*batch, net.depth, 1, 1))
     joins[..., moved] = shape.step_size * (net.outer if shape.hidden else np.eye(d))
-    first, last = (net.embedding, net.readout) if shape.head else (keep, keep)
+    first, last = net.head_maps(shape.inputs)
     first = _with_one(np.concatenate([first[..., :-1] * radius, first[..., -1:]], axis=-1))
     afters = [*np.moveaxis(splits, -3, 0), last[..., [output], :]]
     matrices = [a @ b for a, b in zip(afters, [first, *np.moveaxis(_with_one(joins), -3, 0)])]

@@ -9,13 +9,7 @@ import pandas as pd
 from depthbound import limits
 from depthbound.data.labels import TaskName, likely_task
 from depthbound.data.reading import dates, screening
-from depthbound.data.reading.cells import (
-    as_text,
-    categories,
-    is_typed,
-    numbers,
-    rough_numbers,
-)
+from depthbound.data.reading.cells import as_text, categories, is_typed, numbers, rough_numbers
 from depthbound.data.reading.dependence import (
     checked_times,
     dependence_in,

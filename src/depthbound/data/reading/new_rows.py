@@ -8,13 +8,7 @@ import numpy as np
 from depthbound.data.facts import Facts
 from depthbound.data.reading import dates
 from depthbound.data.reading.assembly import totals
-from depthbound.data.reading.cells import (
-    as_text,
-    categories,
-    codes_by_value,
-    is_typed,
-    numbers,
-)
+from depthbound.data.reading.cells import as_text, categories, codes_by_value, is_typed, numbers
 from depthbound.data.reading.sheets import Sheet
 from depthbound.errors import DepthboundError
 

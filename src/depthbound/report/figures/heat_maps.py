@@ -13,13 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from depthbound.report.figures.layout import colour_axes, panels
-from depthbound.report.figures.series import (
-    REACHED_NOTE,
-    Series,
-    has_seeds,
-    quartiles,
-    series,
-)
+from depthbound.report.figures.series import REACHED_NOTE, Series, has_seeds, quartiles, series
 from depthbound.report.figures.style import Sketch, literal
 from depthbound.report.markup import NOT_REACHED, cell, number
 from depthbound.report.names import name_of

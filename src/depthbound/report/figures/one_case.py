@@ -23,6 +23,8 @@ MOST_NAMED_CLASSES = 64  # as many as there are pairs of a colour and a marker
 class _Shown:
     """What the figures need of a case, read before any process draws."""
 
+    shown_share, least_blocks = 1.0, 1  # of the points in view, and to draw lines through
+
     def __init__(self, archived: ArchivedCase) -> None:
         encoding = archived.facts.encoding
         self.case, self.net, self.task = archived.case, archived.net, archived.predictor.task
@@ -58,8 +60,6 @@ class _Shown:
     def plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """The states in two directions in which the targets differ, and those directions' names."""
         width, classes = self.case.width, len(self.classes)
-        if self.case.is_learned:
-            return self._learned_plane(states - states[-1].mean(axis=0))
         if classes <= 2:
             return states @ np.eye(width, 2), ["coordinate 1", "coordinate 2"]
         angles = 2 * np.pi * np.arange(width) / classes
@@ -67,8 +67,23 @@ class _Shown:
         directions[classes:] = 0
         return states @ directions, ["projection 1", "projection 2"]
 
-    def _learned_plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    def mark_targets(self, axes: Axes) -> None:
+        if self.classes:
+            targets = self.task.targets(np.arange(len(self.classes)))
+            _mark_targets(axes, self.plane(padded(targets, self.case.width))[0])
+
+
+class _ShownThroughHead(_Shown):
+    """Its states are no outputs, and so lie in no plane with the targets."""
+
+    shown_share, least_blocks = 0.995, 2  # one learned block makes no line
+
+    def mark_targets(self, axes: Axes) -> None:
+        pass
+
+    def plane(self, states: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """Two classes, or a real value, leave the read-out only one direction that matters."""
+        states = states - states[-1].mean(axis=0)
         outputs = states @ self.net.readout[:, :-1].T
         if len(self.classes) > 2:
             points, names = _principal(outputs, 2), ["read-out, axis 1", "read-out, axis 2"]
@@ -120,11 +135,9 @@ def _samples(shown: _Shown) -> Figure:
     layers = [*range(min(depth, MOST_SNAPSHOTS - 1)), depth]  # the early layers do the moving
     figure, all_axes = panels(len(layers), 3, share_y=True, size=(1.9, 1.9))
     points, (across, up) = shown.plane(states[layers])
-    reach = 1.05 * max(2, np.quantile(np.abs(points), 0.995 if shown.case.is_learned else 1))
+    reach = 1.05 * max(2, np.quantile(np.abs(points), shown.shown_share))
     for index, (axes, layer) in enumerate(zip(all_axes, layers)):
-        if shown.classes and not shown.case.is_learned:
-            targets = shown.task.targets(np.arange(len(shown.classes)))
-            _mark_targets(axes, shown.plane(padded(targets, shown.case.width))[0])
+        shown.mark_targets(axes)
         shown.scatter(axes, points[index], 2.5)
         axes.set(title=f"layer {layer}", xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
         axes.locator_params(nbins=4)
@@ -192,10 +205,11 @@ def _scores(shown: _Shown) -> Figure:
 
 
 def case_sketches(archive: xr.Dataset, case_id: str) -> list[Sketch]:
-    shown = _Shown(ArchivedCase(archive, case_id))
+    archived = ArchivedCase(archive, case_id)
+    shown = (_ShownThroughHead if archived.case.is_learned else _Shown)(archived)
     is_planar = shown.classes and shown.is_planar
     has_scores = shown.case.depth > 0 and "score_by_layer" in shown.by_layer
-    has_blocks = shown.case.depth > shown.case.is_learned  # one learned block makes no line
+    has_blocks = shown.case.depth >= shown.least_blocks
     figures = {
         "decision": (is_planar, "Training samples and the predicted classes", _decision_regions),
         "samples": (True, "The samples through the layers", _samples),

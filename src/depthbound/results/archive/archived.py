@@ -96,7 +96,7 @@ class ArchivedCase:
     @cached_property
     def samples(self) -> Samples:
         """The training samples, as the net sees them."""
-        if not self.case.is_learned:
+        if schema.keeps_states(self.case):
             stored = self._stored_states(1)
             return Samples(
                 stored["state"].values[0], self.predictor.task.predict(stored["target"].values)
@@ -124,8 +124,8 @@ class ArchivedCase:
             if name == "bias" and self.case.hidden:  # it is as long as A_k, not as the state
                 dimensions = "step", "row"
             arrays[name] = xr.Variable(dimensions, arrays[name].values, arrays[name].attrs)
-        learned, layers = self.case.is_learned, self.case.depth + 1
-        states = self._computed_states() if learned else self._stored_states(layers)
+        is_stored, layers = schema.keeps_states(self.case), self.case.depth + 1
+        states = self._stored_states(layers) if is_stored else self._computed_states()
         scalars = {k: v.variable for k, v in self.results.coords.items() if not v.dims}
         return xr.Dataset({**arrays, **states}, scalars)
 

@@ -10,7 +10,7 @@ def arrays_of(net: Net) -> dict[str, np.ndarray]:
     arrays = {"weights": net.weights, "bias": net.bias}
     if net.architecture.hidden:
         arrays["outer_weights"] = net.outer
-    if net.architecture.head:
-        for name, affine in {"embedding": net.embedding, "readout": net.readout}.items():
-            arrays |= {name: affine[..., :-1], f"{name}_bias": affine[..., -1]}
-    return arrays | {"ramps": net.ramps} if net.ramps.size else arrays
+    others = {"ramps": net.ramps}
+    for name, affine in {"embedding": net.embedding, "readout": net.readout}.items():
+        others |= {name: affine[..., :-1], f"{name}_bias": affine[..., -1]}
+    return arrays | {name: array for name, array in others.items() if array.size}

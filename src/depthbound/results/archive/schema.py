@@ -91,11 +91,15 @@ SAMPLING = {
     "sampler": Quantity(("sampler",), "sampler"),
     "statistic": Quantity(("statistic",), "mean or quantile over the draws"),
     "error": Quantity(
-        ("sampled_case", "paths", "sampler", "statistic"),
-        "root-mean-square error of a sampled net",
+        ("sampled_case", "paths", "sampler", "statistic"), "root-mean-square error of a sampled net"
     ),
     "log10_bound": Quantity(("sampled_case", "paths"), "log10 of L·V/√M on the same inputs"),
 }
+
+
+def keeps_states(case: Case) -> bool:
+    """A learned head's would dwarf its weights, so its training samples are kept instead."""
+    return not case.is_learned
 
 
 def is_text(name: str) -> bool:

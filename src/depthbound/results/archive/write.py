@@ -98,8 +98,6 @@ def _runs(records: list[Record]) -> Iterator[slice]:
 def _write_trajectories(
     group: Any, records: list[Record], tables: Tables, measured: list[Columns]
 ) -> None:
-    """The states of a learned head are left out, since they would dwarf its weights."""
-
     def at_hand(rows: slice) -> tuple[Batch, dict[str, np.ndarray]]:
         batch = Batch([], records[rows], tables)
         vectors = {k: v for columns in measured for k, v in columns.vectors(rows).items()}
@@ -113,11 +111,13 @@ def _write_trajectories(
         case, count = batch.case, len(batch.records)
         points = case.samples, case.width
         states = {"state": (count, case.depth + 1, *points), "target": (count, *points)}
-        return {k: v.shape for k, v in found.items()} | ({} if case.is_learned else states)
+        return {k: v.shape for k, v in found.items()} | (
+            states if schema.keeps_states(case) else {}
+        )
 
     def arrays(rows: slice) -> tuple[int, dict[str, np.ndarray]]:
         batch, found = at_hand(rows)
-        if not batch.case.is_learned:
+        if schema.keeps_states(batch.case):
             problem = batch.posed().problem
             found |= {"state": batch.net.states(problem.inputs), "target": problem.targets}
         return rows.start, found
@@ -128,7 +128,7 @@ def _write_trajectories(
 
 def _write_data(group: Any, records: list[Record], tables: Tables) -> None:
     """Each training set of a learned head, from which its states can be computed again."""
-    cases = {data_id(r.case, tables): r.case for r in records if r.case.is_learned}
+    cases = {data_id(r.case, tables): r.case for r in records if not schema.keeps_states(r.case)}
     shapes = [
         {"inputs": (1, case.samples, case.input_count), "label": (1, case.samples)}
         for case in cases.values()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
-from math import ceil, log10
+from math import log10
 
 import numpy as np
 
@@ -16,15 +16,14 @@ from depthbound.results.measuring.penalised import select_among
 from depthbound.results.measuring.sampling import has_paths, sample
 from depthbound.results.solves.record import Record
 from depthbound.study.config import PathsConfig
-from depthbound.study.estimates import WIDE_INPUTS
+from depthbound.study.estimates import path_stride
 from depthbound.study.posing import Tables, data_id
 
 Peaks = dict[int, np.ndarray]  # by a record's index, the largest row sum in each layer
 
 
 def _embedded(batch: Batch) -> tuple[Problem, embedding.PathNet]:
-    step = ceil(batch.case.samples / WIDE_INPUTS) if batch.case.is_learned else 1
-    problem = batch.posed(slice(None, None, step)).problem
+    problem = batch.posed(slice(None, None, path_stride(batch.case))).problem
     return problem, embedding.residual(batch.net, problem.inputs)
 
 

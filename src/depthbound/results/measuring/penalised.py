@@ -10,14 +10,14 @@ from depthbound.results.solves.record import Record
 from depthbound.study.posing import Tables, source_of, training_samples
 
 
-def _selection_score(record: Record, tables: Tables) -> float:
+def _selection_score(record: Record, seed: int, tables: Tables) -> float:
     """Never on test rows."""
     case = record.case
     if record.validation is not None:
         run = validation_run(record, tables)
         return Scoring.of(None, bool(run.classes)).shown.of(run)
     source = source_of(case, tables)
-    inputs, labels = source.fresh(case) or training_samples(case, tables)
+    inputs, labels = source.fresh(case._replace(seed=seed)) or training_samples(case, tables)
     task = task_for(source.dimensions.classes, case.loss.error)
     return task.score(task.predict(record.net.outputs(inputs)), labels)
 
@@ -36,10 +36,8 @@ def select_among(
     for index, (low, high) in zip(winners, ranges.values()):
         results["log10_constant_from", index], results["log10_constant_to", index] = low, high
         if len(rivals) > 1:  # every rival is judged on the points of the first one's seed
-            case = records[index].case
-            seed = case.seed if case.table else records[rivals[0]].case.seed
-            judged = records[index]._replace(case=case._replace(seed=seed))
-            results["selection_score", index] = _selection_score(judged, tables)
+            seed = records[rivals[0]].case.seed
+            results["selection_score", index] = _selection_score(records[index], seed, tables)
     if has_constant:
         depths = [records[index].case.depth for index in rivals]
         selected = rivals[covers.select_penalised(root["log10_score"][rivals].tolist(), depths)]

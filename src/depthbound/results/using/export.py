@@ -82,11 +82,12 @@ def _outputs(graph: Graph, net: Net, inputs: Any, features: int) -> Any:
         numbers = graph.node("Gather", inputs, source.astype(int), axis=1)
         ramps = graph.fmin(graph.fmax(numbers, low), high) * slope - offset
         inputs = graph.node("Concat", inputs, ramps, axis=1)
-    state = affine(net.embedding, inputs) if shape.head else inputs @ np.eye(features, net.width)
+    first, last = net.head_maps(features)
+    state = affine(first, inputs)
     for layer, outer in zip(net.layers, net.outer):
         units = shape.sigma.value(graph, affine(layer, state))
         state = state + shape.step_size * (units @ outer.T if shape.hidden else units)
-    return affine(net.readout, state) if shape.head else state
+    return affine(last, state)
 
 
 def _add_predictions(graph: Graph, predictor: Predictor, outputs: Any) -> None:

@@ -15,11 +15,7 @@ TINY = 1e-15  # keeps the moments of an idle weight out of the subnormal numbers
 
 @merged
 def adam(
-    function: Function,
-    point: np.ndarray,
-    work: np.ndarray,
-    rates: np.ndarray,
-    steps_before: int,
+    function: Function, point: np.ndarray, work: np.ndarray, rates: np.ndarray, steps_before: int
 ) -> None:
     """Take one step for each learning rate, in place.
 

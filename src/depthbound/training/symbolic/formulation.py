@@ -11,7 +11,12 @@ from depthbound.training.symbolic.program import Expression, Program
 
 
 def _times(rows: Expression, vector: Expression, slot: Slot) -> Expression:
-    """The matrix in `slot`, applied to each row. A spare column of it is a bias."""
+    """The matrix in `slot`, applied to each row. A spare column of it is a bias.
+
+    A matrix that the net lacks passes the rows on.
+    """
+    if not slot.rows:
+        return rows
     transposed = ca.reshape(vector[slot.start : slot.stop], slot.columns, slot.rows)
     ones = ca.DM.ones(rows.shape[0], slot.columns - rows.shape[1])
     return ca.horzcat(rows, ones) @ transposed
@@ -30,11 +35,10 @@ def _controls(shape: Architecture, weights: Expression) -> list[Expression]:
 
 
 def _outputs(shape: Architecture, weights: Expression, inputs: np.ndarray) -> list[Expression]:
-    first = ca.MX(ca.DM(inputs))
-    states = [_times(first, weights, shape.layout.embedding) if shape.head else first]
+    states = [_times(ca.MX(ca.DM(inputs)), weights, shape.layout.embedding)]
     for control in _controls(shape, weights):
         states.append(layer(shape, states[-1], control))
-    return [_times(x, weights, shape.layout.readout) if shape.head else x for x in states]
+    return [_times(x, weights, shape.layout.readout) for x in states]
 
 
 def _squared_errors(problem: Problem, outputs: Expression) -> Expression:
@@ -59,7 +63,7 @@ def _state_norms(
     for k, marks in enumerate(watched):
         entries = np.flatnonzero(marks.ravel("F"))
         values = at_start[k].ravel("F")[entries]
-        if k == 0 and not problem.architecture.head:  # no weight moves x_0
+        if k < problem.architecture.least_depth:  # no weight moves x_0
             result += norms(values[None, None], cost.p_x)[0] ** cost.s_x
         else:
             error = ca.vec(outputs[k] - ca.DM(targets))
@@ -102,6 +106,6 @@ def formulate(
 
     for control, values in zip(_controls(shape, weights), start.controls):
         program.objective += cost.r * program.norm_power(control, values, cost.p_u, cost.s_u)
-    if shape.head:
-        program.objective += cost.r * ca.sumsqr(weights[shape.layout.embedding.start :])
+    if head := list(range(shape.layout.embedding.start, shape.size)):
+        program.objective += cost.r * ca.sumsqr(weights[head])
     return program, weights
