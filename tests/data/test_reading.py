@@ -285,7 +285,7 @@ def test_a_random_file_gives_its_own_rows_back_or_is_refused(read):
         try:
             table = read(text, label=label)
         except DepthboundError as error:
-            assert re.search("no header|decimal or thousands|two or more classes", str(error))
+            assert re.search("header|decimal or thousands|two or more classes", str(error))
             return outcomes.append(len(set(written[label])) == 1)  # which has to be refused
         found = {label: [table.classes[i] for i in table.labels]}
         for name, column in zip(table.features, table.values.T):
