@@ -53,6 +53,12 @@ def test_a_score_must_fit_the_labels():
         Scoring.of("auc", False)
 
 
+def test_where_all_rows_are_right_the_probabilities_are_high_but_not_certain():
+    rows = Predictions.constant(np.resize([0, 1], 200), 2)
+    shares = rows.calibrated(np.eye(2)[rows.labels]).probabilities.max(axis=1)
+    np.testing.assert_allclose(shares, 1 - 1 / 200, atol=1e-3)
+
+
 @pytest.mark.parametrize("factor", [0.1, 1, 30])
 def test_the_temperature_has_the_least_log_loss(factor):
     random = np.random.default_rng(0)

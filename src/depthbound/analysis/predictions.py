@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-COLDEST, HOTTEST = 0.05, 100.0  # temperatures
+COLDEST, HOTTEST = 0.01, 100.0  # temperatures
+CLOSE_CALLS = 0.02  # the share of the rows with the smallest margins
 
 
 class Predictions(NamedTuple):
@@ -73,17 +74,21 @@ class Predictions(NamedTuple):
     def temperature(self, logits: np.ndarray) -> float:
         """The divisor of the logits with the least log loss. NaN if they are plain predictions.
 
-        One row's worth of doubt, as in Platt's scaling, keeps it above zero where all are right.
+        Where all rows are right it would be zero. So one more row counts as wrong, by the margin of
+        a close call. Doubting every row, as Platt does, would punish a linear model's wide margins.
         """
         if logits.ndim == 1:
             return nan
-        rows, doubt = len(logits), 1 / (len(logits) + 1)
-        aim = (1 - doubt) * logits[np.arange(rows), self.labels] + doubt * logits.mean(axis=1)
+        own, (second, first) = (
+            logits[np.arange(len(logits)), self.labels],
+            np.sort(logits)[:, -2:].T,
+        )
+        doubt = self.weights.mean() * np.quantile(first - second, CLOSE_CALLS)
         low, factor, high = 1 / HOTTEST, 1.0, 1 / COLDEST
         for _ in range(30):  # Newton's method on a convex function, within a shrinking bracket
             shares = softmax(factor * logits)
             mean = np.einsum("ij,ij->i", shares, logits)
-            slope = self.weights @ (mean - aim)
+            slope = self.weights @ (mean - own) + doubt
             curvature = self.weights @ (np.einsum("ij,ij,ij->i", shares, logits, logits) - mean**2)
             low, high = (low, factor) if slope > 0 else (factor, high)
             step = slope / curvature if curvature > 0 else inf

@@ -2,8 +2,10 @@
 
 import re
 
+from depthbound.report.markup import cell
 from depthbound.results.archive import schema
 from depthbound.study.case import AXES
+from depthbound.study.values import AUTO_BINS
 
 METRICS = {
     "training": "the norm that the net was trained in",
@@ -127,3 +129,7 @@ def name_of(column: str) -> str:
 def terms_of(column: str) -> dict[str, str]:
     """What a reader must know to read the column, by term."""
     return _described(column)[1]
+
+
+def setting_of(axis: str, value: object) -> str:
+    return "bins auto" if (axis, value) == ("bins", AUTO_BINS) else f"{axis} {cell(value)}"

@@ -9,7 +9,8 @@ import xarray as xr
 from depthbound.analysis.scores import SCORES, Score
 from depthbound.report.answer import NET_CLASS, TASK
 from depthbound.report.description import counted, joined, listed
-from depthbound.report.markup import cell, number
+from depthbound.report.markup import number
+from depthbound.report.names import setting_of
 from depthbound.report.table_answer import answer_row, deeper_gain, on_test_rows, recall_rows
 from depthbound.results.archive.contest import SAME_ROWS, Contest, contests
 from depthbound.results.archive.query import varying
@@ -89,7 +90,9 @@ class _Words:
         if self.has_auc:
             parts = [f"{each.label} is {self._tested(each)}" for each in others]
             loss = on_test_rows(self.contest, SCORES["log_loss"])[0]
-            yield f"Its {', its '.join(parts)}, and its log loss is {number(loss, 3)}."
+            if self.score != SCORES["log_loss"]:
+                parts.append(f"log loss is {number(loss, 3)}")
+            yield f"Its {', its '.join(parts[:-1])}, and its {parts[-1]}."
         if self.row["seeds"] > 1:
             kinds = [kind for kind in ("validation", "test") if not isnan(self.row[f"{kind}_min"])]
             ranges = (
@@ -158,7 +161,7 @@ class _Words:
 
 
 def _setting(case: pd.Series, axes: Sequence[str]) -> str:
-    return ", ".join(f"{axis} {cell(case[axis])}" for axis in axes)
+    return ", ".join(setting_of(axis, case[axis]) for axis in axes)
 
 
 def _title(case: pd.Series, axes: Sequence[str]) -> str:

@@ -13,8 +13,7 @@ from depthbound.report.answer import NET_CLASS
 from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.scores import draw_scores
 from depthbound.report.figures.style import Sketch, literal, look, whole_ticks
-from depthbound.report.markup import cell
-from depthbound.report.names import name_of
+from depthbound.report.names import name_of, setting_of
 from depthbound.report.table_answer import mean_interval
 from depthbound.results.archive.archived import ArchivedCase
 from depthbound.results.archive.contest import SAME_ROWS, Contest, contests
@@ -44,7 +43,7 @@ def _scores_of(contest: Contest, title: str) -> _Scores:
         varying(nets, NET_CLASS),
     )
     lines = {
-        ", ".join(f"{axis} {cell(own[axis].iloc[0])}" for axis in axes)
+        ", ".join(setting_of(axis, own[axis].iloc[0]) for axis in axes)
         or "validation": own.drop_duplicates("depth").set_index("depth")
         for _, own in list(nets.groupby(NET_CLASS))[:MOST_LINES]
     }
