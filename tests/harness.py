@@ -212,7 +212,7 @@ class Project:
         """Every live process that this project's commands have started."""
         return [
             process
-            for process in psutil.process_iter(["environ", "cmdline"])
+            for process in psutil.process_iter(["environ", "cmdline", "name"])
             if (process.info["environ"] or {}).get("TEST_PROJECT") == str(self.folder)
         ]
 

@@ -192,7 +192,7 @@ def test_the_example_runs_and_an_edit_solves_only_its_own_cases_again(project):
     command = "run", "--configfile", "config/examples/plugin.yaml"
     text = project.call(*command)
     assert EXAMPLE.split("\n", 2)[2] in (ROOT / "docs/plugins.md").read_text()
-    assert "shells with activation softsign" in text and "suffice" in text
+    assert "shells with activation softsign (90 samples) needs exactly 6 layers" in text
     (project.folder / "config/examples/parts.py").write_text(
         EXAMPLE.replace("reach=1.0", "reach=2")
     )

@@ -119,7 +119,7 @@ def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     assert listening
     titles = " ".join(p.info["cmdline"][0] for p in processes)
     assert "ray::" in titles  # a title could hide the workers' marks
-    (raylet,) = (p for p in processes if p.name() == "raylet")
+    (raylet,) = (p for p in processes if p.info["name"] == "raylet")
     assert raylet.environ()["RAY_AUTH_MODE"] == "token"
     assert not any(
         raylet.environ()["RAY_AUTH_TOKEN"] in " ".join(p.info["cmdline"]) for p in processes
