@@ -17,6 +17,7 @@ import notebooks
 import pandas as pd
 import plugin
 import scale
+import shortening
 import solvers
 import steps
 import tables
@@ -40,6 +41,8 @@ SECTIONS = {
         notebooks.estimators,
         notebooks.first_fit,
         notebooks.audit,
+        shortening.shortening,
+        shortening.guarantee,
         interfaces.python,
         interfaces.workflow,
         interfaces.sweep,

@@ -1,12 +1,8 @@
 import os
-import re
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from harness import ROOT
 from matplotlib.figure import Figure
-from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 
 from depthbound import DepthboundError, audit
@@ -89,43 +85,3 @@ def test_limits_on_threads_may_overlap(monkeypatch):
 def test_bad_states_are_named(states, message):
     with pytest.raises(DepthboundError, match=message):
         audit(states, PRODUCT)
-
-
-@pytest.mark.slow
-def test_the_docs_recipe_shortens_a_pytorch_net_of_twelve_blocks(require):
-    require(find_spec("torch"), "PyTorch")
-    import torch
-    from torch import nn
-
-    class Block(nn.Sequential):
-        def forward(self, state):
-            return state + super().forward(state)
-
-    torch.manual_seed(0)
-    points, kinds = make_classification(
-        14_000, 12, n_informative=8, n_classes=4, class_sep=1.5, random_state=0
-    )
-    inputs, labels = torch.tensor(points, dtype=torch.float32), torch.tensor(kinds)
-    blocks = [Block(nn.Linear(32, 64), nn.ReLU(), nn.Linear(64, 32)) for _ in range(12)]
-    blocks = [nn.Sequential(nn.ReLU(inplace=True), block) for block in blocks]
-    model = nn.Sequential(nn.Linear(12, 32), *blocks, nn.Linear(32, 4))
-    adam = torch.optim.AdamW(model.parameters(), 2e-3)
-    for rows in torch.randint(6000, (800, 128)):
-        adam.zero_grad()
-        nn.functional.cross_entropy(model(inputs[rows]), labels[rows]).backward()
-        adam.step()
-
-    (recipe,) = re.findall(
-        r"```python\n(import torch.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
-    )
-    exec(
-        recipe,
-        names := {"model": model, "inputs": inputs[6000:10_000], "labels": labels[6000:10_000]},
-    )
-    full, short = (
-        (net(inputs[10_000:]).argmax(1) == labels[10_000:]).float().mean()
-        for net in (model, names["shorter"])
-    )
-    assert 0 < names["found"].depth < 12
-    assert len(names["shorter"]) == names["found"].depth + 2
-    assert short > full - 0.01 > 0.9

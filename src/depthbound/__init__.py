@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from depthbound.results.archive.archived import trajectory
     from depthbound.results.archive.query import cube, select, to_frame
     from depthbound.results.archive.read import open_archive
+    from depthbound.shortening.result import Shortened as Shortened
+    from depthbound.shortening.shorten import shorten as shorten
+    from depthbound.shortening.stand_ins import load_shortened as load_shortened
 
 _MODULES = {
     "results.archive.query": ("cube", "select", "to_frame"),
@@ -36,8 +39,12 @@ _MODULES = {
     "model.activations": ("Activation",),
     "model.losses": ("Loss",),
     "api.fit": ("Fit", "depth_bounds", "train"),
+    "shortening.shorten": ("shorten",),
+    "shortening.result": ("Shortened",),
+    "shortening.stand_ins": ("load_shortened",),
 }
 
+# Without the names that need PyTorch, so that `import *` works where it is missing
 __all__ = [
     "SNAKEFILE",
     "Activation",

@@ -47,7 +47,9 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
 
     project.await_records()
     processes, folders = project.processes(), project.session_folders()
-    (token,) = {p.info["environ"].get("RAY_AUTH_TOKEN") for p in processes if p.info["name"] == "raylet"}
+    (token,) = {
+        p.info["environ"].get("RAY_AUTH_TOKEN") for p in processes if p.info["name"] == "raylet"
+    }
     assert not any(token in " ".join(p.info["cmdline"]) for p in processes)
     assert len(folders) == 2
     files = [path for folder in folders for path in folder.rglob("*.*") if path.is_file()]

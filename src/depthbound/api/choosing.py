@@ -1,7 +1,5 @@
 """Validate candidates through joblib and choose one, with the workflow's folds and rule."""
 
-import sys
-import time
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,12 +20,11 @@ from depthbound.data.reading.sheets import from_frame
 from depthbound.data.samples import numbers
 from depthbound.data.splits import Split, Ties
 from depthbound.errors import DepthboundError
+from depthbound.progress import Progress
 from depthbound.study.posing import FOLDS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-QUIET_SECONDS = 3  # for which a fit says nothing by default
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,12 +38,9 @@ class Chosen:
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """The validation score of each candidate."""
-        from depthbound.report.figures.scores import draw_scores
+        from depthbound.report.figures.scores import draw_scores, new_axes
 
-        if axes is None:
-            from matplotlib import pyplot
-
-            axes = pyplot.subplots(layout="constrained")[1]
+        axes = axes or new_axes(1)[0]
         point = self.depth, self.scores.loc[self.depth, "validation_score"]
         lines = {"the folds' models, with a 95% interval": self.scores}
         draw_scores(axes, lines, point, self.scoring)
@@ -87,20 +81,17 @@ def choose(
     runs: Iterable[Predictions], candidates: pd.Index, scoring: Scoring, verbose: bool | None
 ) -> Chosen:
     """The first candidate that is as good as the best. `runs` may be validated as they are read."""
-    began, seen = time.monotonic(), []
+    progress, seen = Progress(verbose), []
     for candidate, run in zip(candidates, runs, strict=True):
         seen.append([run])
         if not scoring.shown.can_judge(run):
             raise DepthboundError(
                 f"scoring: {scoring.shown.label} needs a model with predict_proba"
             )
-        seconds = time.monotonic() - began
-        if verbose or (verbose is None and seconds > QUIET_SECONDS):
-            score, progress = (
-                scoring.shown.of(run),
-                f"{len(seen)} of {len(candidates)}, {seconds:.0f} s",
-            )
-            print(f"{candidates.name} {candidate} scores {score:.4f} ({progress})", file=sys.stderr)
+        score = scoring.shown.of(run)
+        progress.say(
+            f"{candidates.name} {candidate} scores {score:.4f}", len(seen), len(candidates)
+        )
     choice = Choice(seen, scoring)
     return Chosen(
         int(candidates[choice.chosen]),
