@@ -246,7 +246,7 @@ def test_the_archive_of_a_wide_learned_net_holds_no_states(tmp_path):
 def test_a_case_is_measured_alike_alone_and_in_a_batch(tmp_path):
     grid = {"samples": 8, "noise": 0.6, "depth": 2, "effort": 0.03, "head": ["fixed", "learned"]}
     together = archive_of(tmp_path, sweep=grid | {"seed": list(range(12))}, **NO_FIGURES)
-    assert together["depth_floor_accurate"].to_series().nunique() == 3
+    assert set(together["depth_floor_accurate"].values) == {1, 2}
     for seed in range(12):
         alone = archive_of(tmp_path / "one", sweep=grid | {"seed": seed}, **NO_FIGURES)
         xr.testing.assert_allclose(

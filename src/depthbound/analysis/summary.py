@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import nan
+from math import inf, nan
 from typing import Annotated, Any
 
 import numpy as np
 
 from depthbound.analysis.metrics import Metric
-from depthbound.analysis.needed import accuracy_floor, first_layer, risk_floor
+from depthbound.analysis.needed import accuracy_floor, first_layer, has_conflict, risk_floor
 from depthbound.analysis.quantities import ByLayer, unboxed
 from depthbound.analysis.turnpike import Turnpike, turnpike_of
 from depthbound.data.samples import Samples
@@ -35,8 +35,9 @@ class DepthBounds(TrajectoryBounds):
     test_accuracy: Annotated[float, "test accuracy"]
     score: Annotated[float, "training score: the accuracy, or R² for real values"]
     test_score: Annotated[float, "test score"]
-    depth_floor: Annotated[int, "no shallower net has zero risk"]
-    depth_floor_accurate: Annotated[float, "no shallower net classifies every sample"]
+    depth_floor: Annotated[float, "no shallower net has zero risk; inf if no net has"]
+    depth_floor_accurate: Annotated[float, "no shallower net classifies every sample; likewise"]
+    has_conflict: Annotated[int, "1 if two samples have the same inputs and different classes"]
     depth_accurate: Annotated[float, "first layer with the wanted training accuracy"]
     test_accuracy_cropped: Annotated[float, "test accuracy of the net cropped at depth_accurate"]
     score_by_layer: Annotated[ByLayer, "training score of the net cropped at layer k"]
@@ -65,10 +66,15 @@ def summarise(
     has_classes = isinstance(task, Classification)
     accuracies, test_accuracies = (scores, test_scores) if has_classes else (unknown, unknown)
     is_accurate, shape, floor = accuracies >= wanted_accuracy, net.architecture, unknown[..., 0]
+    conflict = np.zeros(floor.shape, bool)
     if isinstance(task, Classification):  # zero risk implies that every class is right
-        floor = accuracy_floor(problem.inputs, labels, task, shape, first_layer(accuracies == 1))
+        seen, known = net.beside_ramps(problem.inputs), first_layer(accuracies == 1)
+        is_open = np.isnan(known)
+        conflict[is_open] = has_conflict(problem.inputs[is_open], labels[is_open])
+        floor = np.where(conflict, inf, accuracy_floor(seen, labels, task, shape, known))
     trajectory = problem.trajectory(net, outputs)
     errors, risks = trajectory.errors, risk(trajectory.errors)
+    least = np.fmax(risk_floor(errors[..., 0, :, :], shape), floor)
     cropped = np.take_along_axis(test_accuracies, is_accurate.argmax(-1, keepdims=True), -1)
     results = {
         "loss": problem.loss.of(errors[..., -1, :, :]).mean(axis=-1),
@@ -77,7 +83,8 @@ def summarise(
         "test_accuracy": test_accuracies[..., -1],
         "score": scores[..., -1],
         "test_score": test_scores[..., -1],
-        "depth_floor": np.fmax(risk_floor(errors[..., 0, :, :], shape), floor).astype(int),
+        "depth_floor": least.astype(int) if np.isfinite(least).all() else least,
+        "has_conflict": conflict.astype(int),
         "depth_floor_accurate": floor,
         "depth_witness": first_layer(risks == 0),
         "depth_accurate": first_layer(is_accurate),

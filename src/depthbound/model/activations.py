@@ -23,6 +23,7 @@ class Activation(NamedTuple):
     reach: float = inf  # sup |σ|
     is_odd_and_rising: bool = False
     has_kinks: bool = False
+    is_never_negative: bool = False
 
     @property
     @lru_cache(maxsize=64)  # noqa: B019 (it keeps only a few records alive)
@@ -48,5 +49,6 @@ ACTIVATIONS = {
         value=lambda math, z: math.fmax(z, 0),
         slope=lambda math, z, value: math.sign(value),
         has_kinks=True,
+        is_never_negative=True,
     ),
 }

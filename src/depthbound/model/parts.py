@@ -48,6 +48,8 @@ def _checked_activation(given: Activation) -> tuple[Activation, list]:
     if given.is_odd_and_rising:
         is_odd = np.isclose(value(np, -POINTS), -value(np, POINTS), atol=1e-12)
         _require(is_odd & (slopes >= 0), POINTS, "it is not odd and rising, as it says,")
+    if given.is_never_negative:
+        _require(value(np, far) >= 0, far, "it says that it is never negative, but it is")
     checked = given._replace(value=value, slope=slope, reach=float(given.reach))
     return checked, list(checked)
 

@@ -4,7 +4,7 @@ Seeds are pooled in one way throughout: the best net within a seed, and then the
 """
 
 from collections.abc import Callable, Sequence
-from math import isnan
+from math import inf, isnan
 from typing import Any
 
 import numpy as np
@@ -88,6 +88,7 @@ def depth_answer(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
             "depth_accurate": accurate["depth_accurate"],
             "test_accuracy_cropped": accurate["test_accuracy_cropped"],
             "accurate_seeds": accurate["reached"],
+            "has_conflict": tasks["has_conflict"].max(),
             "deepest": tasks["depth"].max(),
             "best_accuracy": tasks["accuracy"].max(),
         }
@@ -117,8 +118,22 @@ def _seeds(reached: int, seeds: int) -> str:
     return f" on {'all' if reached == seeds else f'{reached:,.0f} of'} {seeds:,.0f} seeds"
 
 
+def _impossible(goal: str, row: Any) -> str:
+    if row.has_conflict:
+        why = "two samples have the same inputs and different classes"
+    else:
+        why = (
+            f"a block of {row.activation} can only raise a coordinate, and some samples need one "
+            "lowered. With hidden units or a learned head it could do both"
+        )
+    seeds = f" on at least one of {row.seeds:,.0f} seeds" if row.seeds > 1 else ""
+    return f"makes {goal} impossible at any depth{seeds}: {why}"
+
+
 def risk_verdict(row: Any) -> str:
     floor, witness = row.depth_floor, row.depth_witness
+    if floor == inf:
+        return _impossible("zero risk", row)
     hardest = f" on the hardest of {row.seeds:,.0f} seeds" if row.seeds > 1 else ""
     necessary = f"needs at least {_layers(floor)}{hardest}"
     if isnan(witness):
@@ -134,6 +149,8 @@ def risk_verdict(row: Any) -> str:
 
 def accuracy_verdict(wanted: float, row: Any) -> str:
     goal = f"{_percent(wanted)} training accuracy"
+    if row.depth_floor_accurate == inf and wanted == 1:
+        return _impossible(goal, row)
     if isnan(row.depth_accurate):
         return (
             f"did not reach {goal} with up to {_layers(row.deepest)}; the best was "

@@ -158,7 +158,9 @@ class _OnTrainingRows(View):
         return answer.depth_answer(self.cases, config_of(self.archive).bounds.epsilon)
 
     def answer_rows(self) -> pd.DataFrame:
-        return self._answer.drop(columns=["deepest", "best_accuracy", "accurate_seeds"])
+        return self._answer.drop(
+            columns=["deepest", "best_accuracy", "accurate_seeds", "has_conflict"]
+        )
 
 
 class Accuracy(_OnTrainingRows):

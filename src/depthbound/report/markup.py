@@ -51,6 +51,10 @@ def cell(value: Any) -> str:
     return ABSENT if value is None or isnan(value) else number(value)
 
 
+def _floor(depth: float) -> str:
+    return "impossible" if isinf(depth) else number(depth)
+
+
 class Column(NamedTuple):
     """Each distinct value is spelt once, since a sweep repeats most of them."""
 
@@ -71,7 +75,8 @@ def columns_of(frame: pd.DataFrame, failed: pd.Series | None = None) -> list[Col
         # Where answers of both kinds share a table, each kind's columns skip the other's rows.
         skipped = failed if chosen is None else failed | (chosen != (name == "bound_transfer_mean"))
         is_absent = skipped.to_numpy() | (not _REACHABLE.fullmatch(name))
-        spell = number if distinct.dtype == float else cell
+        spell: Callable = number if distinct.dtype == float else cell
+        spell = _floor if name.startswith("depth_floor") else spell
         texts = [*map(spell, distinct.tolist()), NOT_REACHED, ABSENT]
         columns.append(Column(texts, np.where(codes < 0, len(distinct) + is_absent, codes)))
     return columns

@@ -60,6 +60,8 @@ def _line(title: str, cells: pd.DataFrame) -> Figure:
 
 def _plane(title: str, cells: pd.DataFrame) -> Figure:
     def span(floor: float, enough: float) -> str:
+        if floor == np.inf:
+            return "impossible"
         if enough == np.inf:
             return f"≥ {floor:.0f}"
         return f"{enough:.0f}" if floor == enough else f"{floor:.0f}–{enough:.0f}"
