@@ -164,18 +164,24 @@ def accuracy_verdict(wanted: float, row: Any) -> str:
     return f"{verdict}; the test accuracy at that depth is {_percent(row.test_accuracy_cropped)}"
 
 
+def titles(tasks: pd.DataFrame) -> list[str]:
+    """Each row's data set, with the axes that set it apart, but for the number of samples."""
+    axes = [axis for axis in TASK if axis not in ("dataset", "samples")]
+    shown = [axis for axis in axes if tasks.groupby("dataset")[axis].nunique().max() > 1]
+    unusual = [axis for axis in axes if (tasks[axis] != Case._field_defaults[axis]).any()]
+    shown += [axis for axis in unusual if axis not in (*shown, "width", "activation")]
+    settings = (
+        ", ".join(f"{a} {cell(getattr(row, a))}" for a in shown) for row in tasks.itertuples()
+    )
+    return [f"{name} with {own}" if own else name for name, own in zip(tasks["dataset"], settings)]
+
+
 def sentences(answer: pd.DataFrame, verdict_of: Callable[[Any], str]) -> list[str]:
     """One for each task, or for several that differ only in their number of samples."""
-    axes = [axis for axis in TASK if axis not in ("dataset", "samples")]
-    shown = [axis for axis in axes if answer.groupby("dataset")[axis].nunique().max() > 1]
-    unusual = [axis for axis in axes if (answer[axis] != Case._field_defaults[axis]).any()]
-    shown += [axis for axis in unusual if axis not in (*shown, "width", "activation")]
     sizes: dict[tuple[str, str], list[int]] = {}
-    for row in answer.itertuples():
+    for row, title in zip(answer.itertuples(), titles(answer)):
         has_failed = isnan(row.depth_floor)
         verdict = "has no answer, because all its cases failed" if has_failed else verdict_of(row)
-        setting = ", ".join(f"{axis} {cell(getattr(row, axis))}" for axis in shown)
-        title = f"{row.dataset} with {setting}" if setting else row.dataset
         sizes.setdefault((title, verdict), []).append(row.samples)
     return [
         f"{title} ({_listed(own)} samples) {verdict}." for (title, verdict), own in sizes.items()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import pandas as pd
 import xarray as xr
 
-from depthbound.report import answer, tables
+from depthbound.report import answer, subsamples, tables
 from depthbound.report.answer import TASK
 from depthbound.report.table_answer import answer_row
 from depthbound.report.table_words import paragraphs
@@ -16,6 +16,7 @@ from depthbound.report.tables import Captioned, narrowed
 from depthbound.results.archive.contest import Contest, contests
 from depthbound.results.archive.criteria import Criterion
 from depthbound.results.archive.read import config_of
+from depthbound.training.solution import Status
 
 if TYPE_CHECKING:
     from depthbound.report.figures.style import Sketch
@@ -206,6 +207,15 @@ class ZeroRisk(_OnTrainingRows):
         if len(bounds := tables.paper_bounds(self.cases).frame):
             results = ["depth_witness", *bounds.filter(regex="^bound_|_ratio$")]
             yield Captioned(tables.PAPER_BOUNDS_CAPTION, narrowed(bounds, results))
+        yield from self.files().values()
+
+    def files(self) -> dict[str, Captioned]:
+        solved = self.cases[self.cases["status"] != Status.FAILED]
+        if (table := subsamples.comparison(solved, self._answer)).empty:
+            return {}
+        results = [name for name in table if name not in TASK]
+        shown = narrowed(table, ["samples", *results])
+        return {"subsamples": Captioned(subsamples.caption(table), shown)}
 
 
 def views(archive: xr.Dataset, frame: pd.DataFrame) -> list[View]:

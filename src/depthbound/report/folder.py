@@ -11,7 +11,7 @@ INDEX = "index.json"
 
 _TABLES = (
     "depth_answer|recall|paper_(bounds|table_[12]|comparison)|cases|path_variation|selection"
-    "|failures"
+    "|subsamples|failures"
 )
 _FIGURES = (
     r"turnpike(_mean_\d+)?|(bounds|accuracy|complexity)_by_(samples|epsilon|depth|r)|sampling_error"

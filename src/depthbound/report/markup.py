@@ -15,7 +15,7 @@ from depthbound.training.solution import Status
 NOT_REACHED, ABSENT = "not reached", "–"
 
 # Results that are NaN when a net misses a premise; any other NaN does not apply.
-_REACHABLE = re.compile(r"(paper_|ours_)?bound_.*|depth_(witness|accurate)")
+_REACHABLE = re.compile(r"(paper_|ours_)?bound_.*|depth_(witness|accurate)|largest_depth")
 _LATEX = str.maketrans(
     {
         **{sign: "\\" + sign for sign in "&%$#_{}"},

@@ -45,7 +45,7 @@ def narrowed(table: pd.DataFrame, results: list[str]) -> pd.DataFrame:
     axes = varying(table, [axis for axis in TASK if axis in table])
     has_seeds = "seeds" in table and (table["seeds"].fillna(1) != 1).any()
     shown = [name for name in results if name in table and (has_seeds or "seeds" not in name)]
-    return table[[*dict.fromkeys(["dataset", *axes]), *shown]]
+    return table[list(dict.fromkeys(["dataset", *axes, *shown]))]
 
 
 def without_the_usual(table: pd.DataFrame) -> pd.DataFrame:
