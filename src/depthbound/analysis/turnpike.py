@@ -31,7 +31,7 @@ class Turnpike:
     mean_distance: Annotated[ByLayer, "that distance in the metric mean"]
 
 
-def _layers_paid_for(total: Any, residual: Any, cost: StageCost, epsilon: float) -> np.ndarray:
+def layers_paid_for(total: Any, residual: Any, cost: StageCost, epsilon: float) -> np.ndarray:
     """Each layer outside the ball costs more than q·ε^s."""
     return np.where(residual < epsilon, total / (cost.q * epsilon**cost.s_x), nan)
 
@@ -47,7 +47,7 @@ def _in_metric(trajectory: Trajectory, metric: Metric, epsilon: float, feasible:
     excess = total + cost.once(trajectory) - depth * cost.q * residual**cost.s_x
     holds = feasible & (residual < epsilon) & (gap > 0)
     return {
-        "bound_transfer": _layers_paid_for(total, residual, cost, epsilon),
+        "bound_transfer": layers_paid_for(total, residual, cost, epsilon),
         "bound_certified": np.where(holds, np.maximum(depth, excess / (cost.q * gap)), nan),
         "residual": residual,
         "layers_outside": (distances[..., :-1] > epsilon).sum(axis=-1),
@@ -79,10 +79,10 @@ def turnpike_of(
         "objective": stage_costs.sum(axis=-1) + cost.once(trajectory),
         "beta": exact.beta,
         "rho": exact.rho,
-        "bound_exponential": _layers_paid_for(exact.total, residual, cost, epsilon),
+        "bound_exponential": layers_paid_for(exact.total, residual, cost, epsilon),
         "paper_beta": as_in_paper.beta,
         "paper_rho": as_in_paper.rho,
-        "paper_bound_exponential": _layers_paid_for(as_in_paper.total, residual, cost, epsilon),
+        "paper_bound_exponential": layers_paid_for(as_in_paper.total, residual, cost, epsilon),
         "stage_cost": stage_costs,
         "distance": distances,
         "mean_distance": SAMPLE_METRICS["mean"].distances(trajectory.errors),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from depthbound.analysis.nearby import Nearby, nearby_of
 from depthbound.analysis.summary import DepthBounds, summarise
 from depthbound.data.encoding import Encoding
 from depthbound.data.facts import Facts
@@ -81,6 +82,11 @@ class Fit:
         return f"Fit({shape}, status='{self.status}', objective={self.objective:.6g})"
 
 
+@dataclass(frozen=True)
+class RobustBounds(DepthBounds, Nearby):
+    """With `robustness=True`."""
+
+
 def _column_names(inputs: Any) -> list[str] | None:
     """A data frame's, unless they only count its columns."""
     names = list(getattr(inputs, "columns", ()))
@@ -141,14 +147,20 @@ def train(
 def depth_bounds(fit: Fit, **settings: Any) -> DepthBounds:
     """Every bound and depth of a fit. `settings` are those under `bounds:` in a config."""
     config = validated(BoundsConfig, settings, "depth_bounds")
-    return summarise(
+    metrics = config.metrics_for(fit.problem.cost)
+    bounds = summarise(
         fit.problem,
         fit.net,
         fit.predictor.task,
         fit.labels,
         None,
-        config.metrics_for(fit.problem.cost),
+        metrics,
         config.epsilon,
         config.accuracy,
         feasible=fit.status != Status.INFEASIBLE,
     )
+    if not config.robustness:
+        return bounds
+    features = len(fit.predictor.facts.features)
+    nearby = nearby_of(fit.problem, fit.net, features, metrics, config.epsilon)
+    return RobustBounds(**vars(bounds), **vars(nearby))

@@ -54,11 +54,16 @@ class View(ABC):
         """Any tables of its own."""
         return {}
 
+    def nearby_columns(self) -> list[str]:
+        if not config_of(self.archive).bounds.robustness:
+            return []
+        return ["radius_certified", "radius_broken", "bound_nearby_worst"]
+
     def file_columns(self) -> list[str]:
         """Those in the file of cases."""
         results = ["objective", "risk", "accuracy", "test_accuracy", "depth_witness"]
         bounds = tables.bound_columns(self.archive["metric"].values.tolist())
-        return [*results, "bound_exponential", *bounds]
+        return [*results, "bound_exponential", *bounds, *self.nearby_columns()]
 
     def sketches(self) -> list["Sketch"]:
         """Any figures of its own."""

@@ -14,7 +14,7 @@ _TABLES = (
     "|subsamples|failures"
 )
 _FIGURES = (
-    r"turnpike(_mean_\d+)?|(bounds|accuracy|complexity)_by_(samples|epsilon|depth|r)|sampling_error"
+    r"turnpike(_mean_\d+)?|(bounds|accuracy|complexity|radius|error)_by_[a-z]+|sampling_error"
     r"|validation_by_depth_\d+|(heat_map_\d+|least_depth)_[a-z_]+"
     r"|c[0-9a-f]{15}_(decision|samples|weights|stage_cost|scores)"
 )

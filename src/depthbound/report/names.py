@@ -19,6 +19,7 @@ _BOUNDS = {
     "all its layers cost in training, over the least that such a layer costs",
     "certified": "from this depth on, every net that trains at least as well gets near the targets",
     "exponential": "the transfer bound, with an envelope βρᵏ in place of the layers' costs",
+    "nearby": "the exponential bound for all data sets within the certified radius",
 }
 _PAPERS = {
     "beta": "β",
@@ -100,7 +101,7 @@ _TERMS = {
     **{f"printed_{k}": (f"{symbol}, printed", "") for k, symbol in _PAPERS.items()},
 }
 _BOUND = re.compile(
-    r"(bound_)?(?P<kind>transfer|certified|exponential)(?:_(?P<metric>.+?))??"
+    r"(bound_)?(?P<kind>transfer|certified|exponential|nearby)(?:_(?P<metric>.+?))??"
     r"(?(1)|_(?P<part>ratio|case|metric))"
 )
 

@@ -14,7 +14,9 @@ from depthbound.results.archive.read import config_of
 ALL_BOUNDS_UP_TO = 50_000  # cases, beyond which the page would be too large to send
 
 _LEADS = "validation_by_depth", "least_depth", "accuracy_by_depth", r"c\w+_scores", ""
-_OF_THEORY = re.compile(r"least_depth|bounds_by|turnpike$|complexity|sampling|\w+_stage_cost")
+_OF_THEORY = re.compile(
+    r"least_depth|bounds_by|turnpike$|complexity|error_by|sampling|\w+_stage_cost"
+)
 
 
 def _span(values: pd.Series) -> str:
@@ -48,6 +50,7 @@ class Sections:
         if self.has_theory and not self.is_abridged:
             results += ["objective", "bound_exponential"]
             results += tables.bound_columns(self._archive["metric"].values.tolist())
+            results += self.views[-1].nearby_columns()
         return Captioned(
             "", self.frame[[*tables.case_columns(self.frame), *dict.fromkeys(results)]]
         )

@@ -74,6 +74,9 @@ class BoundsConfig(Section):
     metrics: dict[Name, MetricConfig] = Field({}, max_length=50)
     """Metrics besides the built-in ones, such as `{l1: {s_x: 1, p_x: 1}}`."""
 
+    robustness: bool = False
+    """Whether to certify [a radius around the data](../docs/depth-bounds.md#all-data-nearby)."""
+
     @field_validator("metrics")
     @classmethod
     def _refuse_built_in_names(cls, metrics: dict, info: ValidationInfo) -> dict:

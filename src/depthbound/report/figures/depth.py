@@ -88,6 +88,21 @@ def _accuracy(chosen: list[Series]) -> Figure:
     return figure
 
 
+def _radii(chosen: list[Series]) -> Figure:
+    figure, all_axes = panels(len(chosen), share_y=True)
+    for axes, (title, cases) in zip(all_axes, chosen):
+        cases = cases.fillna({"radius_certified": 0})
+        plot_median(axes, cases, "depth", "radius_certified", label="certified", **look(0))
+        plot_median(
+            axes, cases, "depth", "radius_broken", label="broken", linestyle="--", **look(1)
+        )
+        axes.set(title=title, xlabel="depth N", ylabel="radius, in the max norm")
+        whole_ticks(axes)
+    all_axes[0].set_ylim(bottom=0)
+    legend(figure)
+    return figure
+
+
 def _bounds(chosen: list[Series]) -> Figure:
     figure, all_axes = panels(len(chosen), share_y=True)
     for axes, (title, cases) in zip(all_axes, chosen):
@@ -150,3 +165,11 @@ def depth_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]
             SEED_NOTE if has_seeds(chosen, "depth") else ""
         )
         yield Sketch("accuracy_by_depth", caption, partial(_accuracy, chosen))
+
+    if config.bounds.robustness:
+        chosen = series(frame, ["depth"], 4, prefer="radius_certified") or alone
+        caption = (
+            "How far all samples may move. Within the certified radius the net is proved to keep "
+            "zero risk, and at the broken one a point misses. Both are 0 without zero risk."
+        )
+        yield Sketch("radius_by_depth", caption, partial(_radii, chosen))

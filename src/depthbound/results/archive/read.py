@@ -31,8 +31,9 @@ def _upgraded(archive: xr.Dataset) -> xr.Dataset:
     }
     for name, quantity in schema.ROOT.items():
         if name not in archive:
-            values = known.get(name, np.full(count, np.nan))
-            archive[name] = "case", values, {"long_name": quantity.meaning}
+            along = "case", *quantity.dimensions
+            values = known.get(name, np.full([archive.sizes[each] for each in along], np.nan))
+            archive[name] = along, values, {"long_name": quantity.meaning}
     return archive
 
 

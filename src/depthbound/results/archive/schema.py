@@ -1,5 +1,6 @@
 """Every variable of the archive. Most are declared beside the code that computes them."""
 
+from depthbound.analysis.nearby import Nearby
 from depthbound.analysis.paths.covers import Covering, Selection
 from depthbound.analysis.paths.norms import Variation
 from depthbound.analysis.quantities import Quantity, declared
@@ -30,7 +31,7 @@ DIGESTS = {
     "activation_digest": Quantity((), "names the formulas of a plugin's activation"),
     "loss_digest": Quantity((), "likewise for a plugin's loss"),
 }
-BOUNDS = declared(DepthBounds)
+BOUNDS = declared(DepthBounds, Nearby)
 PATHS = declared(Variation, Covering, Selection)
 
 UNSEEN = "validation", "test"
