@@ -1,8 +1,14 @@
 """Path norms, covering estimates and sparse sampled nets, for residual and plain nets alike."""
 
-from depthbound.analysis.paths.covers import covering, log10_score, select_penalised, winners
+from depthbound.analysis.paths.covers import (
+    composite_cover,
+    covering,
+    log10_score,
+    select_penalised,
+    winners,
+)
 from depthbound.analysis.paths.embedding import PathNet, feed_forward, residual
-from depthbound.analysis.paths.norms import row_sums, shared_reference, variation
+from depthbound.analysis.paths.norms import rescaled, row_sums, shared_reference, variation
 from depthbound.analysis.paths.samplers import (
     draw,
     sampled_net,
@@ -13,10 +19,12 @@ from depthbound.analysis.paths.samplers import (
 
 __all__ = [
     "PathNet",
+    "composite_cover",
     "covering",
     "draw",
     "feed_forward",
     "log10_score",
+    "rescaled",
     "residual",
     "row_sums",
     "sampled_net",

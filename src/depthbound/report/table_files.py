@@ -39,6 +39,8 @@ def build_tables(archive: xr.Dataset) -> dict[str, Captioned]:
         "bits_plain",
         "bits_original",
     ]
+    if frame["log10_composite"].notna().any():
+        guarantees += ["log10_composite", "log10_composite_paths_needed"]
     scores = ["score", "selection_score", "squared_error", "log10_risk_rate"]
     scores += ["log10_constant_from", "log10_constant_to", "selected"]
     has_rivals = frame.duplicated("data_id", keep=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import comb, inf, log, log1p, log10, nan, pi, prod
+from math import comb, inf, isqrt, log, log1p, log10, nan, pi, prod
 from numbers import Integral
 from typing import Annotated, Any, NamedTuple
 
@@ -34,6 +34,16 @@ class Covering(NamedTuple):
     log10_risk_rate: Annotated[
         float, "log10 of the risk rate and selection penalty, an order of growth"
     ]
+
+
+class CompositeCover(NamedTuple):
+    """Theorem 1's. NaN unless the activation is like ReLU."""
+
+    log10_composite_bound: Annotated[float, "log10 of L·v/√M, for the composite sampler"]
+    log10_composite_paths_needed: Annotated[
+        float, "log10 of the paths that this bound needs for paths.epsilon"
+    ]
+    log_cardinality_composite: Annotated[float, "natural log of the size of Theorem 1's cover"]
 
 
 class Selection(NamedTuple):
@@ -112,6 +122,22 @@ def covering(
         log10(squared_rate) / 2 + log10_variation,
     )
     return Covering(**unboxed(found._asdict()))
+
+
+def composite_cover(
+    net: PathNet, log10_composite: float, paths: int = 10**6, epsilon: float = 0.1
+) -> CompositeCover:
+    """It covers all nets of these widths with a composite variation up to v, within (L + ½)·v/√M.
+
+    A sampled net is fixed by its counts and its path norm, which is at most v. That is rounded to
+    a multiple of v/√M.
+    """
+    sizes = covering(net, log10_composite, paths, epsilon)
+    log_size: Any = np.where(
+        np.isnan(log10_composite), nan, sizes.log_cardinality + log(isqrt(paths) + 2)
+    )
+    found = CompositeCover(sizes.log10_error_bound, sizes.log10_paths_needed, log_size)
+    return CompositeCover(**unboxed(found._asdict()))
 
 
 @np.errstate(divide="ignore")

@@ -39,6 +39,13 @@ class PathNet:
         """d_1 to d_L."""
         return [2 * matrix.shape[-1] for matrix in self.matrices]
 
+    @property
+    def is_homogeneous(self) -> bool:
+        """Whether φ(c·z) = c·φ(z) for all c > 0, as for ReLU. Theorem 1 needs that."""
+        points = np.outer([1, 1e-3, 0.3, 7, 1e3], [-1.0, 1.0])
+        ratios = self.activation(points.copy()) / points
+        return bool(np.allclose(ratios, ratios[0], rtol=1e-12, atol=0))
+
     @cached_property
     def values(self) -> list[np.ndarray]:
         """The original units' values in layers 0 to L, each shaped (units, n)."""

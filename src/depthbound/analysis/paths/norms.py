@@ -1,6 +1,7 @@
 """Path norms and average path variations. All sums over paths run in logarithms."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import log
 from typing import Annotated, NamedTuple
 
@@ -39,6 +40,7 @@ class Variation(NamedTuple):
     log10_terms: np.ndarray  # V is their mean
     log10_prefix: Annotated[ByLayer, "log10 of the entry sum of |S_1|...|S_l|, for l = layer + 1"]
     log10_suffix: Annotated[ByLayer, "log10 of the entry sum of |S_l|...|S_L|, for l = layer + 1"]
+    log10_composite: Annotated[float, "log10 of the composite variation v, for a ReLU net"]
 
 
 def row_sums(net: PathNet) -> list[np.ndarray]:
@@ -71,18 +73,36 @@ def references(
     return reference
 
 
-def _upward(net: PathNet, log_weights: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
-    """log B for the units of layers 1 to L, where B bounds a unit's value, and the log suffixes."""
-    both = np.zeros((2, *net.inputs.shape[:-2], net.widths[-1]))
-    bounds, suffixes = [both[0]], []
+def _upward(net: PathNet, log_weights: list[np.ndarray]) -> list[np.ndarray]:
+    """For the units of layers 0 to L: log B, which bounds a unit's value, and log I.
+
+    I is the sum, over all paths from the inputs to the unit, of the product of their weights.
+    """
+    found = [np.zeros((2, *net.inputs.shape[:-2], net.inputs.shape[-2]))]
     for logs, matrix, rows in zip(log_weights[::-1], net.matrices[::-1], net.activated[::-1]):
-        bound, suffix = half = _log_sum(logs[..., : matrix.shape[-2], :] + both[..., None, :])
+        with_copies = np.concatenate([found[-1]] * 2, axis=-1)
+        bound, _ = both = _log_sum(logs[..., : matrix.shape[-2], :] + with_copies[..., None, :])
         if net.saturates:
             bound[..., rows] = np.log(net.activation(np.exp(np.minimum(bound[..., rows], 700))))
-        both = np.concatenate([half, half], axis=-1)
-        bounds.append(both[0])
-        suffixes.append(_log_sum(suffix))
-    return bounds[-2::-1], np.stack(suffixes[::-1], axis=-1)
+        found.append(both)
+    return found[::-1]
+
+
+@np.errstate(divide="ignore", over="ignore")
+def rescaled(net: PathNet) -> PathNet:
+    """The same function with each unit divided by its I. The output's row then sums to the path
+    norm, and every other one to 1. Theorem 1's sampler is the plain one on this net."""
+    if not net.is_homogeneous:
+        raise DepthboundError("only a net with an activation like ReLU can be rescaled")
+    log_sums = [both[1] for both in _upward(net, [np.log(weights) for weights in net.doubled])]
+    log_sums[0] = np.zeros_like(log_sums[0])
+    matrices = []
+    for matrix, own, below in zip(net.matrices, log_sums, log_sums[1:]):
+        shifts = below[..., None, :] - np.where(own > -np.inf, own, 0)[..., None]
+        matrices.append(np.sign(matrix) * np.exp(np.log(np.abs(matrix)) + shifts))
+    if not np.isfinite(matrices[0]).all():
+        raise DepthboundError("the net's path norm overflows")
+    return replace(net, matrices=matrices)
 
 
 def _squared_gaps(units: np.ndarray) -> np.ndarray:
@@ -118,10 +138,12 @@ def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Va
     """`reference` holds V*'s row sums, as from `row_sums`. By default, each layer's largest."""
     sums = row_sums(net)
     log_weights = [np.log(weights) for weights in net.doubled]
-    log_bounds, suffixes = _upward(net, log_weights)
+    upward = _upward(net, log_weights)
+    log_bounds = [np.concatenate([bound, bound], axis=-1) for bound, _ in upward[1:]]
+    suffixes = np.stack([_log_sum(log_i) for _, log_i in upward[:-1]], axis=-1)
     # Entries 0 and 1 of `totals`, `shares` and `log_p` belong to V and V*.
     log_a, log_p, log_product = np.zeros_like(sums[0]), np.zeros((2, *sums[0].shape)), np.zeros(1)
-    terms, prefixes = [], []
+    terms, prefixes, log_outs = [], [], []
     for weights, logs, own, given, values, log_bound in zip(
         net.doubled, log_weights, sums, references(sums, reference), net.values[1:], log_bounds
     ):
@@ -136,14 +158,20 @@ def variation(net: PathNet, reference: Sequence[np.ndarray] | None = None) -> Va
         remark1 = log_sigma[0] + log_totals[0] + (log_a + log_product) / 2
         terms.append(_log_sum([*(factors + log_sigma), factors[0] + log_sigma_worst, remark1]))
 
+        log_outs.append(log_a)
         log_a = _log_sum(log_a[..., None] + logs, axis=-2)
         log_p = _log_sum(log_p[..., None] + log_shares, axis=-2)
         log_product = log_product + log_totals[0].max(axis=-1, keepdims=True)
         prefixes.append(_log_sum(log_a))
 
     plain, star, worst, remark1 = _log_sum(terms, axis=0) - log(len(terms))
+    composite = np.full_like(plain, np.nan)
+    if net.is_homogeneous:  # √P · mean_l Σ_j √(I_j·O_j), where O_j is a_j
+        log_ins = [upward[0][1], *(np.concatenate([i, i], axis=-1) for _, i in upward[1:-1])]
+        roots = [_log_sum((log_i + log_o) / 2) for log_i, log_o in zip(log_ins, log_outs)]
+        composite = prefixes[-1] / 2 + _log_sum(roots, axis=0) - log(len(roots))
     natural = (
         *(prefixes[-1], log_product[..., 0], plain, worst, remark1, star),
-        *(np.stack(terms, axis=-1)[0], np.stack(prefixes, axis=-1), suffixes),
+        *(np.stack(terms, axis=-1)[0], np.stack(prefixes, axis=-1), suffixes, composite),
     )
     return Variation(**unboxed({name: v / log(10) for name, v in zip(Variation._fields, natural)}))

@@ -7,13 +7,14 @@ import numpy as np
 
 from depthbound.analysis.paths.covers import checked_paths
 from depthbound.analysis.paths.embedding import PathNet
-from depthbound.analysis.paths.norms import references, row_sums, shared_reference
+from depthbound.analysis.paths.norms import references, rescaled, row_sums, shared_reference
 from depthbound.errors import DepthboundError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 SAMPLERS = ("plain", "truncated", "rounded", "reference")
+COMPOSITE = "composite"  # the plain sampler, on the rescaled net
 STATISTICS = ("mean", "q50", "q90", "q99")
 
 _DRAW_ENTRIES = 2_000_000  # counts held at a time
@@ -57,7 +58,7 @@ def draw(
 def sampled_weights(net: PathNet, draws: Draws, sampler: str) -> list[np.ndarray]:
     """The sampled W_1 to W_L, each shaped (draws, rows, columns)."""
     if sampler not in SAMPLERS:
-        raise DepthboundError(f"sampler {sampler!r} should be one of {list(SAMPLERS)}")
+        raise DepthboundError(f"sampler {sampler!r} should be one of {[*SAMPLERS, COMPOSITE]}")
     if (sampler == "reference") != (draws.reference is not None):
         raise DepthboundError("the sampler 'reference', and no other, takes draws with a reference")
     sampled, arriving = [], np.array([[draws.paths]])
@@ -80,10 +81,13 @@ def sampled_net(
 ) -> list["csr_array"]:
     """One sampled net's W_1 to W_L, with at most `paths` entries each.
 
-    The sampler `reference` takes the net's own largest row sums, unless it is given others.
+    The sampler `reference` takes the net's own largest row sums, unless it is given others. The
+    sampler `composite` is Theorem 1's, for ReLU nets.
     """
     from scipy.sparse import csr_array
 
+    if sampler == COMPOSITE:
+        net, sampler = rescaled(net), "plain"
     if sampler == "reference" and reference is None:
         reference = shared_reference([net])
     drawn = draw(net, paths, 1, np.random.default_rng(seed), reference)

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
+from depthbound.analysis.paths.samplers import COMPOSITE
 from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import (
     SEED_NOTE,
@@ -51,16 +52,19 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
     for axes, (title, case) in zip(all_axes, sampled):
         paths = np.log10(case["paths"].values)
         axes.plot(paths, case["log10_bound"], "--", color="black", label="L·V/√M")
+        case = case.dropna("sampler", how="all", subset=["error"])
+        if COMPOSITE in case["sampler"]:
+            axes.plot(paths, case["log10_composite_bound"], ":", color="black", label="L·v/√M")
         for index, sampler in enumerate(case["sampler"].values):
             mean, median, _, rare = np.log10(case["error"].sel(sampler=sampler).values.T)
             axes.plot(
-                paths, mean, label=f"{sampler} sampler", markersize=7 - 1.5 * index, **look(index)
+                paths, mean, label=f"{sampler} sampler", markersize=7 - 1.2 * index, **look(index)
             )
             axes.fill_between(
                 paths, median, rare, color=look(index)["color"], alpha=0.15, linewidth=0
             )
         axes.set(title=title, xlabel="log10 of the paths M", ylabel="log10 of the error")
-    legend(figure, note="The bound is a guarantee for the plain sampler's mean only.")
+    legend(figure, note="Each bound is a guarantee for one sampler's mean only.")
     return figure
 
 
@@ -89,7 +93,8 @@ def complexity_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sk
         titled = [(setting(by_id.loc[case["sampled_case"].item()], AXES), case) for case in cases]
         caption = (
             "Mean error of sampled nets against the number of paths, with a band from the median "
-            "to the 99% quantile. The bound is the plain sampler's guarantee. The reference "
-            "sampler has its own, with V*, and the other two have none."
+            "to the 99% quantile. L·V/√M is the plain sampler's guarantee. ReLU nets also have "
+            "the composite sampler, with the guarantee L·v/√M. The reference sampler has its own, "
+            "with V*, and the other two have none."
         )
         yield Sketch("sampling_error", caption, partial(_sampling, titled))

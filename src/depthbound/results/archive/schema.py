@@ -1,7 +1,7 @@
 """Every variable of the archive. Most are declared beside the code that computes them."""
 
 from depthbound.analysis.nearby import Nearby
-from depthbound.analysis.paths.covers import Covering, Selection
+from depthbound.analysis.paths.covers import CompositeCover, Covering, Selection
 from depthbound.analysis.paths.norms import Variation
 from depthbound.analysis.quantities import Quantity, declared
 from depthbound.analysis.scores import SCORES
@@ -32,7 +32,7 @@ DIGESTS = {
     "loss_digest": Quantity((), "likewise for a plugin's loss"),
 }
 BOUNDS = declared(DepthBounds, Nearby)
-PATHS = declared(Variation, Covering, Selection)
+PATHS = declared(Variation, Covering, CompositeCover, Selection)
 
 UNSEEN = "validation", "test"
 SIDE_SCORES = "log_loss", "auc"  # shown beside a table's score
@@ -95,6 +95,7 @@ SAMPLING = {
         ("sampled_case", "paths", "sampler", "statistic"), "root-mean-square error of a sampled net"
     ),
     "log10_bound": Quantity(("sampled_case", "paths"), "log10 of L·V/√M on the same inputs"),
+    "log10_composite_bound": Quantity(("sampled_case", "paths"), "log10 of L·v/√M, for ReLU nets"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
-from math import log10
+from math import log10, nan
 
 import numpy as np
 
@@ -65,7 +65,11 @@ def _measure(settings: PathsConfig, shared: Peaks, batch: Batch) -> Part:
     squared_error = np.mean(errors**2, axis=-1)
     log10_penalty = covering.log10_risk_rate + log10(settings.constant or 1)
     selection = covers.Selection(squared_error, covers.log10_score(squared_error, log10_penalty))
-    results = variation._asdict() | covering._asdict() | selection._asdict()
+    composite = covers.CompositeCover(nan, nan, nan)
+    if net.is_homogeneous:
+        options = settings.paths, settings.epsilon
+        composite = covers.composite_cover(net, variation.log10_composite, *options)
+    results = variation._asdict() | covering._asdict() | composite._asdict() | selection._asdict()
     return batch.indexes, {name: results[name] for name in schema.PATHS}
 
 

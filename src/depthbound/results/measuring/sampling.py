@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from depthbound.analysis.paths import covers, embedding, norms, samplers
-from depthbound.analysis.paths.samplers import SAMPLERS, STATISTICS
+from depthbound.analysis.paths.samplers import COMPOSITE, SAMPLERS, STATISTICS
 from depthbound.processes import forked_map
 from depthbound.results.solves.record import Record
 from depthbound.study.config import PathsConfig
@@ -16,6 +16,7 @@ from depthbound.study.posing import Tables, training_samples
 
 SAMPLED_INPUTS = 1000  # at most, on which a sampled net's error and its bound are measured
 SAMPLED_WEIGHTS = 2000  # above which a net takes so long to sample that it must be asked for
+LARGEST_LOG10 = 300  # of a path norm that a double still holds
 
 
 def has_paths(record: Record) -> bool:
@@ -38,12 +39,17 @@ def _spread_over_depths(records: list[Record], count: int) -> list[Record]:
     return sorted(chosen, key=lambda record: record.case.depth)
 
 
-def _error_and_bound(tables: Tables, settings: PathsConfig, task: tuple[Record, int]) -> tuple:
+def _errors_and_bounds(tables: Tables, settings: PathsConfig, task: tuple[Record, int]) -> tuple:
     record, paths = task
     inputs = training_samples(record.case, tables).inputs
     net = embedding.residual(record.net, inputs[:: ceil(len(inputs) / SAMPLED_INPUTS)])
-    bound = covers.log10_error_bound(net, norms.variation(net).log10_variation, paths)
-    return samplers.sampling_errors(net, paths, settings.draws, settings.seed), bound
+    found, options = norms.variation(net), (paths, settings.draws, settings.seed)
+    composite = np.full(len(STATISTICS), np.nan)
+    if found.log10_composite < LARGEST_LOG10:
+        composite = samplers.sampling_errors(norms.rescaled(net), *options)[SAMPLERS.index("plain")]
+    variations = found.log10_variation, found.log10_composite
+    bounds = [covers.log10_error_bound(net, each, paths) for each in variations]
+    return np.vstack([samplers.sampling_errors(net, *options), composite]), *bounds
 
 
 def sample(
@@ -57,14 +63,15 @@ def sample(
     chosen = _spread_over_depths(wanted, settings.max_cases)
     counts = sorted(set(settings.sampled_paths))
     tasks, shape = list(product(chosen, counts)), (len(chosen), len(counts))
-    found = list(forked_map(partial(_error_and_bound, tables, settings), tasks, processes))
+    found = list(forked_map(partial(_errors_and_bounds, tables, settings), tasks, processes))
     return {
         "sampled_case": np.array([record.case.id for record in chosen], str),
         "paths": np.array(counts),
-        "sampler": np.array(SAMPLERS),
+        "sampler": np.array([*SAMPLERS, COMPOSITE]),
         "statistic": np.array(STATISTICS),
         "error": np.reshape(
-            [error for error, _ in found], (*shape, len(SAMPLERS), len(STATISTICS))
+            [each[0] for each in found], (*shape, len(SAMPLERS) + 1, len(STATISTICS))
         ),
-        "log10_bound": np.reshape([bound for _, bound in found], shape),
+        "log10_bound": np.reshape([each[1] for each in found], shape),
+        "log10_composite_bound": np.reshape([each[2] for each in found], shape),
     }
