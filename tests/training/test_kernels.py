@@ -12,6 +12,7 @@ from depthbound.model.architecture import Architecture
 from depthbound.model.costs import StageCost
 from depthbound.model.losses import LOSSES
 from depthbound.model.network import Net
+from depthbound.model.path_penalty import PathPenalty
 from depthbound.model.problem import Problem
 from depthbound.training.kernels.views import as_lanes, blocks
 from depthbound.training.minibatch import BATCH, Minibatches
@@ -62,6 +63,20 @@ def test_objective_and_gradient_match_casadi(shape, activation, terminal):
     assert posed.objective(net) == pytest.approx(float(expected[0]), rel=1e-12)
 
 
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_the_path_penalty_and_its_gradient_match_casadi(shape, outputs):
+    plain, net = random_problem(shape, "squared", 5)
+    posed = replace(plain, paths=PathPenalty(3.0, 1.7, outputs))
+    program, weights = formulate(posed, net)
+    expected = [program.objective, ca.gradient(program.objective, weights)]
+    expected = ca.Function("f", [weights], expected)(net.parameters)
+    for ours, theirs in zip(Objective(posed).value_and_gradient(net), expected):
+        assert relative_error(ours, theirs.full()) < 1e-11
+    assert posed.objective(net) == pytest.approx(float(expected[0]), rel=1e-12)
+    assert posed.objective(net) > plain.objective(net) + 3
+
+
 @numba.njit
 def estimate(function, point, gradient):
     return adam.value_and_gradient(function, point, gradient)
@@ -72,6 +87,7 @@ def estimate(function, point, gradient):
 @pytest.mark.parametrize(("activation", "terminal"), list(zip(ACTIVATIONS, SMOOTH)))
 def test_an_epoch_of_minibatches_adds_up_to_the_gradient(shape, activation, terminal):
     posed, net = random_problem(shape._replace(activation=activation), terminal, 2 * BATCH)
+    posed = replace(posed, paths=PathPenalty(0.1 if activation == "tanh" else 0.0))
     queue = np.random.default_rng(0).permutation(2 * BATCH).reshape(2, -1)
     function, gradients = (
         Minibatches.of(posed, net)._replace(queue=queue),

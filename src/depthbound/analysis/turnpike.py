@@ -76,7 +76,7 @@ def turnpike_of(
         for quantity, value in unboxed(_in_metric(trajectory, metric, epsilon, feasible)).items():
             by_metric.setdefault(quantity, {})[name] = value
     results = {
-        "objective": stage_costs.sum(axis=-1) + cost.once(trajectory),
+        "objective": stage_costs.sum(axis=-1) + cost.once(trajectory) + trajectory.path_cost,
         "beta": exact.beta,
         "rho": exact.rho,
         "bound_exponential": layers_paid_for(exact.total, residual, cost, epsilon),

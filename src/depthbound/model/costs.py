@@ -13,6 +13,7 @@ class Trajectory(NamedTuple):
     controls: np.ndarray  # u_k, shaped (depth, weights of a block)
     head: np.ndarray  # the weights outside the blocks
     penalty: Any  # γ·ℓ_f
+    path_cost: Any = 0.0  # in J, but in no bound
 
 
 class StageCost(NamedTuple):
@@ -39,13 +40,13 @@ class StageCost(NamedTuple):
         return self.q * distances[..., :-1] ** self.s_x + self.r * sizes**self.s_u
 
     def once(self, trajectory: Trajectory) -> Any:
-        """What J holds beside the stage costs: γ·ℓ_f, and r·‖head‖²."""
+        """γ·ℓ_f and r·‖head‖², which do not grow with the depth."""
         return trajectory.penalty + self.r * np.square(trajectory.head).sum(axis=-1)
 
     def total(self, trajectory: Trajectory) -> float:
         """J."""
         stages = self.by_layer(self.distances(trajectory.errors), trajectory.controls)
-        return float(stages.sum() + self.once(trajectory))
+        return float(stages.sum() + self.once(trajectory) + trajectory.path_cost)
 
 
 def norms(stack: np.ndarray, p: float) -> np.ndarray:

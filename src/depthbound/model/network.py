@@ -19,7 +19,7 @@ def _matrices(vectors: np.ndarray, slot: Slot) -> np.ndarray:
     return vectors[..., slot.start : slot.stop].reshape(shape)
 
 
-def _affine(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def affine(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     result = matrix[..., :-1] @ columns
     result += matrix[..., -1:]
     return result
@@ -133,18 +133,18 @@ class Net:
         """Yield x_0 to x_N, shaped (width, samples): NumPy is quickest with samples innermost."""
         shape = self.architecture
         sigma, inputs = shape.sigma.value, self.beside_ramps(inputs)
-        state = _affine(self.embedding, inputs.mT) if shape.head else padded(inputs, self.width).mT
+        state = affine(self.embedding, inputs.mT) if shape.head else padded(inputs, self.width).mT
         yield state
         layers, outers = self.layers, self.outer
         for k in range(self.depth):
-            units = sigma(np, _affine(layers[..., k, :, :], state))
+            units = sigma(np, affine(layers[..., k, :, :], state))
             moves = outers[..., k, :, :] @ units if shape.hidden else units
             moves *= shape.step_size
             state = np.add(moves, state, out=moves)
             yield state
 
     def _read(self, state: np.ndarray) -> np.ndarray:
-        return _affine(self.readout, state) if self.architecture.head else state
+        return affine(self.readout, state) if self.architecture.head else state
 
     def _chunks(self, inputs: np.ndarray) -> Iterator[slice]:
         step = max(256, CHUNK_ENTRIES // max(self.architecture.units, self.width))

@@ -46,6 +46,7 @@ _TERMS = {
     "width": ("width", "the length of the state that passes from layer to layer"),
     "q": ("q", "the factor on a layer's distance from the targets, in its cost"),
     "r": ("r", "the factor on the size of a layer's weights, in its cost"),
+    "path_weight": ("path_weight", "the factor on the net's path norm, in its cost"),
     "terminal": ("terminal", "the loss on the last layer's outputs"),
     "s_x": ("s_x", "the power of a layer's distance from the targets, in its cost"),
     "p_x": ("p_x", "the norm of a layer's distance from the targets, in its cost"),

@@ -34,7 +34,7 @@ class _Figure(NamedTuple):
     @classmethod
     def of(cls, path: Path, caption: str, case_ids: set[str]) -> "_Figure":
         topic = "net" if path.stem.split("_")[0] in case_ids else "study"
-        topic = "paths" if path.stem.startswith(("complexity", "sampling")) else topic
+        topic = "paths" if path.stem.startswith(("complexity", "error_by", "sampling")) else topic
         with Image.open(path) as image:
             return cls(caption, b64encode(path.read_bytes()).decode(), image.size, topic)
 

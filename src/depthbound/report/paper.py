@@ -30,7 +30,8 @@ COLUMNS = {
 
 def has_papers_cost(frame: pd.DataFrame) -> pd.Series:
     usual = {
-        name: SETTING[name] for name in (*StageCost._fields, "loss_weight", "terminal", "head")
+        name: SETTING[name]
+        for name in (*StageCost._fields, "path_weight", "loss_weight", "terminal", "head")
     }
     return (frame[list(usual)] == pd.Series(usual)).all(axis=1)
 

@@ -198,6 +198,14 @@ class Case(NamedTuple):
     p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, likewise.")] = _COST.p_u
     q: Annotated[float, Axis(Positive, "state factor q", "Factor of the state term.")] = _COST.q
     r: Annotated[float, Axis(Positive, "weight factor r", "Factor of the weight term.")] = _COST.r
+    path_weight: Annotated[
+        float,
+        Axis(
+            real(ge=0, le=1e12),
+            "factor of the path norm",
+            "Factor of the [path norm](../docs/path-variation.md#the-penalised-estimator) in J.",
+        ),
+    ] = 0.0
     loss_weight: Annotated[
         float, Axis(Positive, "loss weight γ/D", "γ/D, the factor of the terminal loss.")
     ] = 100.0

@@ -1,6 +1,7 @@
 """The training, validation and test samples of a case, and the problem that they pose."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from depthbound.data.samples import Samples
 from depthbound.data.splits import Split
 from depthbound.errors import DepthboundError
 from depthbound.model.network import padded
+from depthbound.model.path_penalty import PathPenalty
 from depthbound.model.problem import Problem
 from depthbound.model.tasks import Task, task_for
 from depthbound.study.case import Case, digest
@@ -157,6 +159,9 @@ def pose(case: Case, samples: Samples, classes: int) -> Posed:
         inputs, targets = padded(inputs, case.width), padded(targets, case.width)
     terminal = case.loss if case.loss_digest else case.terminal
     problem = Problem(case.architecture, inputs, targets, case.cost, case.loss_weight, terminal)
+    if case.path_weight:
+        radius = np.abs(inputs).max(axis=(-2, -1))
+        problem = replace(problem, paths=PathPenalty(case.path_weight, radius, task.outputs))
     return Posed(problem, task, samples.labels)
 
 

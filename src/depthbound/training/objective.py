@@ -77,8 +77,11 @@ def kernel_for(function: FullBatch) -> Callable:
 
 
 def _variant(function: FullBatch, unit: float, loss_weight: float, smoothing: float) -> FullBatch:
-    changes = {"loss_weight": float(loss_weight / unit), "smoothing": float(smoothing)}
-    return function._replace(terms=function.terms._replace(**changes))  # type: ignore[arg-type]
+    """Under a lower loss weight the path penalty falls with it, or it would flatten the net."""
+    terms, weight = function.terms, float(loss_weight / unit)
+    paths = terms.paths._replace(weight=terms.paths.weight * min(1.0, weight / terms.loss_weight))
+    changed = terms._replace(loss_weight=weight, smoothing=float(smoothing), paths=paths)
+    return function._replace(terms=changed)
 
 
 class Objective:

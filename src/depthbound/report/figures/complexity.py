@@ -19,11 +19,13 @@ from depthbound.report.figures.series import (
     setting,
 )
 from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
+from depthbound.report.markup import cell
 from depthbound.results.archive import schema
 from depthbound.results.archive.read import open_group
 from depthbound.study.case import AXES
 
 SAMPLED_PANELS = 4
+LABELLED = 7  # points of a line
 
 _NORMS = {
     "log10_norm_product": "product of norms",
@@ -43,6 +45,27 @@ def _norms(chosen: list[Series], x: str) -> Figure:
         else:
             log_scale(axes, "x", sorted(set(cases[x])))
     legend(figure, note="Exact values, not orders of growth. V enters the error guarantee.")
+    return figure
+
+
+def _trade_off(chosen: list[Series]) -> Figure:
+    """One line raises `path_weight` at the least r, and the other raises r without it."""
+    figure, all_axes = panels(len(chosen))
+    for axes, (title, cases) in zip(all_axes, chosen):
+        penalised = cases["r"] == cases.loc[cases["path_weight"] > 0, "r"].min()
+        lines = {"path_weight": cases[penalised], "r": cases[cases["path_weight"] == 0]}
+        for index, (axis, own) in enumerate(lines.items()):
+            points = own.groupby(axis)[["log10_variation", "squared_error"]].median()
+            axes.plot(*points.T.to_numpy(), label=f"along {axis}", **look(index))
+            side: dict = {"ha": ("right", "left")[index], "va": ("top", "bottom")[index]}
+            for value, x, y in points[:: len(points) // LABELLED + 1].itertuples():
+                axes.text(x, y, f" {cell(value)} ", size=6, color=look(index)["color"], **side)
+        axes.set(
+            title=title, xlabel="log10 of the path variation V", ylabel="squared training error"
+        )
+        axes.margins(0.15)
+        log_scale(axes, "y")
+    legend(figure)
     return figure
 
 
@@ -81,6 +104,17 @@ def complexity_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sk
                 caption + (SEED_NOTE if has_seeds(chosen, x) else ""),
                 partial(_norms, chosen, x),
             )
+
+    if frame["path_weight"].any():
+        along = ["path_weight", "r"]
+        candidates = frame.assign(is_penalised=frame["path_weight"].where(frame["path_weight"] > 0))
+        found = series(candidates, along, 2, prefer="is_penalised", may_be_flat=True)
+        if chosen := [each for each in found if each.cases["path_weight"].any()]:
+            caption = (
+                "What a simpler net costs in error, along the factor of the path norm and along r. "
+                "Each point is a median over any seeds. A line nearer the lower left is better."
+            )
+            yield Sketch("error_by_variation", caption, partial(_trade_off, chosen))
 
     with open_group(archive, "sampling") as group:
         sampling = group.load()

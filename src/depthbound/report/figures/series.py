@@ -39,11 +39,16 @@ def _follow(swept: pd.DataFrame, axes: set[str]) -> bool:
 
 
 def series(
-    frame: pd.DataFrame, along: Sequence[str], most: int, prefer: str | None = None
+    frame: pd.DataFrame,
+    along: Sequence[str],
+    most: int,
+    prefer: str | None = None,
+    may_be_flat: bool = False,
 ) -> list[Series]:
     """The `most` series that vary on each of `along` and have most points with `prefer`.
 
-    Where there is room for several, every data set gets one, up to `MOST_DATASETS`.
+    With `may_be_flat`, those that do not vary come after them. Where there is room
+    for several, every data set gets one, up to `MOST_DATASETS`.
     """
     # The solver follows from the stage cost, unless a case is there with both solvers.
     swept = frame[list(dict.fromkeys([*along, *varying(frame)]))]
@@ -54,7 +59,7 @@ def series(
         fixed = [axis for axis in fixed if axis not in following]
     numbers = frame.groupby([axis for axis in fixed if axis in swept] or "dataset").ngroup()
     by_series = frame.groupby(numbers)
-    spans = (by_series[list(along)].nunique() > 1).all(axis=1)
+    spans = (by_series[list(along)].nunique() > 1).all(axis=1) | may_be_flat
     counts = frame[prefer].notna() if prefer else pd.Series(True, frame.index)
     points = counts.groupby([numbers, *(frame[axis] for axis in along)]).max()
     merit = pd.DataFrame(

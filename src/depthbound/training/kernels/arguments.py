@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from depthbound.model.architecture import Architecture, Layout
+from depthbound.model.path_penalty import PathPenalty
 from depthbound.model.problem import Problem
-from depthbound.training.kernels import records
+from depthbound.training.kernels import path_norm, records
 from depthbound.training.kernels.norms import Norm
 from depthbound.training.kernels.views import block_count, blocks
 
@@ -38,6 +39,7 @@ class Terms(NamedTuple):
     q: float
     r: float
     loss_weight: float
+    paths: PathPenalty
 
     @classmethod
     def of(cls, problem: Problem, unit: float) -> "Terms":
@@ -57,7 +59,12 @@ class Terms(NamedTuple):
             records.activation_key(net.sigma),
             records.loss_key(problem.loss),
             NO_SMOOTHING,
-            *(factor / unit for factor in (cost.q, cost.r, problem.loss_weight)),
+            cost.q / unit,
+            cost.r / unit,
+            problem.loss_weight / unit,
+            PathPenalty(
+                problem.paths.weight / unit, float(problem.paths.radius), problem.paths.outputs
+            ),
         )
 
     @property
@@ -91,6 +98,7 @@ class Scratch(NamedTuple):
     rows: np.ndarray  # (5, the longest vector): a block's passing values
     squares: np.ndarray  # (depth, block, entry of e): for a state norm that couples the samples
     control: np.ndarray  # (2, block of weights): a u_k's squares, and ones that mark its length
+    path_norms: np.ndarray  # the work of the path penalty, in double precision and without lanes
 
     @classmethod
     def of(cls, problem: Problem, count: int, precision: DTypeLike) -> "Scratch":
@@ -102,6 +110,9 @@ class Scratch(NamedTuple):
         kept = max(1, squares[1] * (squares[1] * shape.depth * longest <= KEPT_LANES))
         by_layer = (kept, shape.depth + 1, shape.width + 1), (kept, *by_unit), (kept, *by_unit)
         sizes = *by_layer, (5, longest), squares, control
-        scratch = cls(*(blocks(*size, precision=precision) for size in sizes))
+        path_rows = path_norm.LAYERS + 2 * shape.depth + 1 if problem.paths.weight else 0
+        path_norms = np.zeros((path_rows, max(longest, shape.inputs) + 1))
+        arrays = [blocks(*size, precision=precision) for size in sizes]
+        scratch = cls._make([*arrays, path_norms])
         scratch.state[:, :, -1] = scratch.control[1].reshape(-1)[: shape.layout.block] = 1
         return scratch

@@ -14,6 +14,7 @@ from depthbound.training.kernels import records
 from depthbound.training.kernels.arguments import SampleBlocks, Scratch, Shape, Terms
 from depthbound.training.kernels.lanes import Lanes, full_like, inlined, jit, total
 from depthbound.training.kernels.norms import Norm, price
+from depthbound.training.kernels.path_norm import add_path_penalty
 from depthbound.training.kernels.products import add_outer, add_product
 from depthbound.training.kernels.records import activate, final_loss, squared_error
 from depthbound.training.kernels.vectors import dot
@@ -199,6 +200,17 @@ def _weight_term(
 
 
 @inlined
+def _penalties(terms: Terms, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray) -> float:
+    """Return the value of the terms that need no samples, and write their gradient."""
+    value, (layout, step_size, _, _) = _weight_term(terms, scratch, weights, gradient), terms.shape
+    if terms.paths.weight:
+        value += add_path_penalty(
+            terms.paths, layout, step_size, scratch.path_norms, weights, gradient
+        )
+    return value
+
+
+@inlined
 def _knowing(terms: Terms, shape: Shape, is_absolute: bool, state_norm: Norm) -> Terms:
     """Given these as constants, LLVM unrolls loops and drops branches."""
     return Terms(
@@ -213,6 +225,7 @@ def _knowing(terms: Terms, shape: Shape, is_absolute: bool, state_norm: Norm) ->
         terms.q,
         terms.r,
         terms.loss_weight,
+        terms.paths,
     )
 
 
@@ -221,7 +234,7 @@ def evaluate_smooth(
     terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """`evaluate` without the code for kinks and for the paper's net, which compiles sooner."""
-    objective = _weight_term(terms, scratch, weights, gradient)
+    objective = _penalties(terms, scratch, weights, gradient)
     smooth = _knowing(terms, terms.shape, False, _QUADRATIC)
     return objective + _sweep(smooth, batch, scratch, weights, gradient)
 
@@ -231,7 +244,7 @@ def evaluate(
     terms: Terms, batch: SampleBlocks, scratch: Scratch, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Return J, and write its gradient."""
-    objective = _weight_term(terms, scratch, weights, gradient)
+    objective = _penalties(terms, scratch, weights, gradient)
     if not terms.is_planar:
         return objective + _sweep(terms, batch, scratch, weights, gradient)
     planar = Shape(Layout(terms.shape.layout.depth, *_PLANAR[1:]), 1.0, _DIFFERENCE, True)

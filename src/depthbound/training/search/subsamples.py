@@ -10,13 +10,15 @@ from depthbound.training.search import tuning
 
 
 def thinned(problem: Problem, size: int, random: np.random.Generator) -> Problem:
-    """The problem on at most `size` random samples, with q and r scaled to keep its balance."""
+    """The problem on at most `size` random samples, with its factors scaled to keep its balance."""
     if problem.samples <= size:
         return problem
     rows = random.choice(problem.samples, size, replace=False)
     cost, share = problem.cost, size / problem.samples
     cost = cost._replace(q=cost.q * share ** (1 - cost.s_x / cost.p_x), r=cost.r * share)
-    return replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows], cost=cost)
+    paths = problem.paths._replace(weight=problem.paths.weight * share)
+    inputs, targets = problem.inputs[rows], problem.targets[rows]
+    return replace(problem, inputs=inputs, targets=targets, cost=cost, paths=paths)
 
 
 def _cells(problem: Problem, count: int) -> np.ndarray:

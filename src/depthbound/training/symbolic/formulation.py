@@ -3,11 +3,15 @@
 import casadi as ca
 import numpy as np
 
+from depthbound.model.activations import Activation
 from depthbound.model.architecture import Architecture, Slot
 from depthbound.model.costs import norms
 from depthbound.model.network import Net
+from depthbound.model.path_penalty import SMOOTHING
 from depthbound.model.problem import Problem
 from depthbound.training.symbolic.program import Expression, Program
+
+_IDENTITY = Activation(lambda math, z: z, lambda math, z, value: 1)
 
 
 def _times(rows: Expression, vector: Expression, slot: Slot) -> Expression:
@@ -72,6 +76,14 @@ def _state_norms(
     return result
 
 
+def _path_norm(problem: Problem, weights: Expression) -> Expression:
+    """The net itself on the input R, with the sizes of its weights and without its activation."""
+    shape = problem.architecture._replace(activation=_IDENTITY)
+    inputs = np.full((1, shape.inputs), problem.paths.radius)
+    outputs = _outputs(shape, ca.sqrt(weights**2 + SMOOTHING), inputs)[-1]
+    return ca.sum2(outputs[:, : problem.paths.outputs])
+
+
 def formulate(
     problem: Problem, start: Net, watched: np.ndarray | None = None
 ) -> tuple[Program, Expression]:
@@ -108,4 +120,6 @@ def formulate(
         program.objective += cost.r * program.norm_power(control, values, cost.p_u, cost.s_u)
     if head := list(range(shape.layout.embedding.start, shape.size)):
         program.objective += cost.r * ca.sumsqr(weights[head])
+    if problem.paths.weight:
+        program.objective += problem.paths.weight * _path_norm(problem, weights)
     return program, weights
