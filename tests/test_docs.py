@@ -64,3 +64,13 @@ def test_the_readmes_table_example_runs_as_printed(project):
     project.program, project.environment["PATH"] = ["bash", "-ec"], f"{BIN}:{os.environ['PATH']}"
     answer = re.search(r"(digits: .* enough.*)\n .*accuracy is (9[6-9])", project.call(commands))
     assert answer[1] in (project.folder / "results/study/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_example_of_both_papers_shows_each_part(project):
+    project.call("run", "--configfile", ROOT / "config/examples/both_papers.yaml")
+    output = project.folder / "results/both_papers"
+    page = (output / "report.html").read_text("utf-8")
+    for words in ("covers that", "How far all samples may move", "L·v/√M", "a simpler net costs"):
+        assert words in page
+    assert "log10_composite" in (output / "tables/path_variation.csv").read_text()

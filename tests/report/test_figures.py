@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from harness import archive_of, render
 
+from depthbound import DepthboundError
 from depthbound.report.figures.gallery import sketches
 from depthbound.report.figures.style import literal
 
@@ -84,3 +85,21 @@ def test_every_table_has_a_figure_and_the_page_says_which_nets_have_none(crowded
 
 def test_a_character_that_no_font_has_is_spelt_by_its_code():
     assert literal("a\U0010fffd") == "a‹U+10FFFD›"
+
+
+def test_the_config_chooses_series_and_a_net_of_one_depth_is_not_passed_over(tmp_path):
+    def turnpike(sizes, **series):
+        sweep = [{"samples": 6, "depth": [1, 2]}, {"samples": sizes, "depth": 2}]
+        archive = archive_of(
+            tmp_path, sweep=sweep, paths={"max_cases": 0}, figures={"series": series}
+        )
+        (sketch,) = (each for each in sketches(archive) if each.name == "turnpike")
+        with sketch.drawn() as figure:
+            return [axes.get_title() for axes in figure.axes if axes.lines], sketch.caption
+
+    titles, caption = turnpike([8])
+    assert titles == ["spiral, samples=6", "spiral, samples=8"] and "series" not in caption
+    assert "4 of 6 series; figures.series.turnpike" in turnpike([8, 9, 10, 11, 12])[1]
+    assert turnpike([8, 9], turnpike={"samples": 9})[0] == ["spiral, samples=9"]
+    with pytest.raises(DepthboundError, match=r"figures\.series\.turnpike: no case"):
+        turnpike([8], turnpike={"samples": 7})

@@ -18,7 +18,7 @@ from depthbound.model.problem import Problem
 
 SLACK = 1e-9  # relative. It covers the rounding of sums and of the net's own arithmetic.
 WIDEST = 1e3  # the largest radius that is tried
-CLOSE = 0.95  # the share of the broken radius that is enough
+CLOSE = 0.98  # the share of the broken radius that is enough
 MOST_RADII = 14
 # One radius gets as many boxes as fill so many entries of Jacobians, and some for each sample.
 ENTRIES, LEAST_BOXES = 4_000_000, 8

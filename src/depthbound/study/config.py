@@ -29,6 +29,15 @@ ARCHIVED = "archived"  # the context in which the config of an archive is read
 
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _TaskAxis = Literal[*(name for name in AXES if name != "depth")]
+SeriesFigure = Literal[
+    "turnpike",
+    "accuracy_by_depth",
+    "bounds_by_samples",
+    "radius_by_depth",
+    "complexity_by_depth",
+    "complexity_by_r",
+    "error_by_variation",
+]
 _Column = Annotated[str, Field(min_length=1)]
 _Cell = Annotated[str, BeforeValidator(lambda cell: "null" if cell is None else str(cell))]
 
@@ -140,10 +149,16 @@ class FiguresConfig(_Selection):
     """The most cases to draw, at up to five figures each. Those that prove an answer come first."""
     heat_maps: Annotated[list[HeatMapConfig], _OneOrMany] | None = None
     """By default one, over the two axes that span the largest grid."""
+    series: dict[SeriesFigure, Annotated[list[Grid], _OneOrMany]] = {}
+    """For a figure of the whole study, the cases to draw, such as `{turnpike: {samples: 300}}`."""
     least_depth: (
         list[Annotated[list[_TaskAxis], Field(min_length=1, max_length=2), _OneOrMany]] | None
     ) = None
     """One or two axes for each figure of the least depth, such as `[[turns, width], noise]`."""
+
+    @property
+    def series_filters(self) -> dict[str, list[dict[str, list]]]:
+        return {name: [each.given for each in grids] for name, grids in self.series.items()}
 
 
 class RayConfig(Section):

@@ -56,10 +56,11 @@ class Study(Design):
         _check_datasets(config, [*DATASETS, *own.datasets])
         tables = _read_tables(config)
         cases = {case.id: case for case in _union(config.sweep, tables, own)}
-        for name, selection in {"paths": config.paths, "figures": config.figures}.items():
-            filters = selection.filters
+        selections = {"paths.cases": config.paths.filters, "figures.cases": config.figures.filters}
+        selections |= {f"figures.series.{k}": v for k, v in config.figures.series_filters.items()}
+        for name, filters in selections.items():
             if filters and not any(case.matches(filters) for case in cases.values()):
-                raise DepthboundError(f"{name}.cases: no case of the sweep matches {filters}")
+                raise DepthboundError(f"{name}: no case of the sweep matches {filters}")
         return cls(tables, cases, sources, config)
 
     def refuse_oversized(self) -> None:

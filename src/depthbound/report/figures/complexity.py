@@ -9,19 +9,18 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from depthbound.analysis.paths.samplers import COMPOSITE
+from depthbound.report.answer import TASK
 from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import (
-    SEED_NOTE,
     Series,
-    has_seeds,
+    SeriesFigures,
     plot_median,
-    series,
     setting,
 )
 from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
 from depthbound.report.markup import cell
 from depthbound.results.archive import schema
-from depthbound.results.archive.read import open_group
+from depthbound.results.archive.read import config_of, open_group
 from depthbound.study.case import AXES
 
 SAMPLED_PANELS = 4
@@ -59,7 +58,7 @@ def _trade_off(chosen: list[Series]) -> Figure:
             axes.plot(*points.T.to_numpy(), label=f"along {axis}", **look(index))
             side: dict = {"ha": ("right", "left")[index], "va": ("top", "bottom")[index]}
             for value, x, y in points[:: len(points) // LABELLED + 1].itertuples():
-                axes.text(x, y, f" {cell(value)} ", size=6, color=look(index)["color"], **side)
+                axes.text(x, y, f" {cell(value)} ", size=7, color=look(index)["color"], **side)
         axes.set(
             title=title, xlabel="log10 of the path variation V", ylabel="squared training error"
         )
@@ -74,10 +73,12 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
     figure, all_axes = panels(len(sampled))
     for axes, (title, case) in zip(all_axes, sampled):
         paths = np.log10(case["paths"].values)
-        axes.plot(paths, case["log10_bound"], "--", color="black", label="L·V/√M")
+        axes.plot(paths, case["log10_bound"], "--", color="black", label="plain bound")
         case = case.dropna("sampler", how="all", subset=["error"])
         if COMPOSITE in case["sampler"]:
-            axes.plot(paths, case["log10_composite_bound"], ":", color="black", label="L·v/√M")
+            axes.plot(
+                paths, case["log10_composite_bound"], ":", color="black", label="composite bound"
+            )
         for index, sampler in enumerate(case["sampler"].values):
             mean, median, _, rare = np.log10(case["error"].sel(sampler=sampler).values.T)
             axes.plot(
@@ -92,29 +93,25 @@ def _sampling(sampled: list[tuple[str, xr.Dataset]]) -> Figure:
 
 
 def complexity_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]:
+    figures = SeriesFigures(frame, config_of(archive).figures)
     for x in ("depth", "r"):
-        if chosen := series(frame, [x], 2):
-            caption = (
-                f"The nets' complexity against {x}. All three are exact values. V gives a "
-                "guarantee on the "
-                "sampling error; the entropy and risk rates made from it are only orders of growth."
-            )
-            yield Sketch(
-                f"complexity_by_{x}",
-                caption + (SEED_NOTE if has_seeds(chosen, x) else ""),
-                partial(_norms, chosen, x),
-            )
+        caption = (
+            f"The nets' complexity against {x}. All three are exact values. V gives a guarantee on "
+            "the sampling error. The entropy and risk rates made from it are only orders of growth."
+        )
+        yield from figures.sketch(f"complexity_by_{x}", caption, partial(_norms, x=x), [x], most=2)
 
     if frame["path_weight"].any():
+        caption = (
+            "What a simpler net costs in error, along the factor of the path norm and along r. "
+            "A line that lies nearer to the lower left is the better trade."
+        )
+        is_alike = frame.groupby([*TASK, "depth"])["path_weight"].transform("any")
+        penalised = figures._replace(frame=frame[is_alike])
         along = ["path_weight", "r"]
-        candidates = frame.assign(is_penalised=frame["path_weight"].where(frame["path_weight"] > 0))
-        found = series(candidates, along, 2, prefer="is_penalised", may_be_flat=True)
-        if chosen := [each for each in found if each.cases["path_weight"].any()]:
-            caption = (
-                "What a simpler net costs in error, along the factor of the path norm and along r. "
-                "Each point is a median over any seeds. A line nearer the lower left is better."
-            )
-            yield Sketch("error_by_variation", caption, partial(_trade_off, chosen))
+        yield from penalised.sketch(
+            "error_by_variation", caption, _trade_off, along, most=2, may_be_flat=True
+        )
 
     with open_group(archive, "sampling") as group:
         sampling = group.load()

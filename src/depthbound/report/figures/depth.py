@@ -11,20 +11,15 @@ from matplotlib.figure import Figure
 from depthbound.report.answer import least_witness
 from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.series import (
-    REACHED_NOTE,
-    SEED_NOTE,
     Series,
-    has_seeds,
+    SeriesFigures,
     plot_band,
     plot_median,
     quartiles,
-    series,
-    setting,
 )
 from depthbound.report.figures.style import Sketch, log_scale, look, whole_ticks
 from depthbound.report.names import name_of
 from depthbound.results.archive.read import config_of, open_group
-from depthbound.study.case import AXES, SEED_AXES
 
 MOST_DEPTHS = 6
 MOST_SEEDS = 200  # whose distances the turnpike reads for one depth
@@ -49,7 +44,7 @@ def _distances(archive: xr.Dataset, cases: pd.DataFrame) -> dict[int, np.ndarray
         }
 
 
-def _turnpike(archive: xr.Dataset, chosen: list[Series], epsilon: float) -> Figure:
+def _turnpike(archive: xr.Dataset, epsilon: float, chosen: list[Series]) -> Figure:
     distances = {title: _distances(archive, cases) for title, cases in chosen}
     figure, all_axes = panels(len(distances))
     depths = sorted({depth for by_depth in distances.values() for depth in by_depth})
@@ -133,43 +128,35 @@ def depth_sketches(archive: xr.Dataset, frame: pd.DataFrame) -> Iterator[Sketch]
     if frame.empty:
         return
     config = config_of(archive)
-    frame = frame.assign(witness=least_witness(frame))
-    if chosen := series(frame, ["samples"], 4, prefer="bound_exponential"):
-        caption = (
-            "Each bound against the number of samples, beside the depth that suffices on the "
-            "same data. "
-            "Where a line is flat, a subsample predicts the full set. A missing point was not "
-            "reached."
-        )
-        yield Sketch(
-            "bounds_by_samples",
-            caption + (SEED_NOTE + REACHED_NOTE if has_seeds(chosen, "samples") else ""),
-            partial(_bounds, chosen),
-        )
-
-    first = frame.iloc[0]
-    alone = [Series(setting(first, [a for a in AXES if a not in SEED_AXES]), frame.iloc[:1])]
-    chosen = series(frame, ["depth"], 4, prefer="bound_exponential") or alone
+    figures = SeriesFigures(frame.assign(witness=least_witness(frame)), config.figures)
+    caption = (
+        "Each bound against the number of samples, beside the depth that suffices on the same "
+        "data. Where a line is flat, a subsample predicts the full set. A missing point was not "
+        "reached, and k/n says how many seeds reached it."
+    )
+    yield from figures.sketch(
+        "bounds_by_samples", caption, _bounds, ["samples"], prefer="bound_exponential"
+    )
     caption = (
         "The turnpike: the distance of all samples from their targets, layer by layer. Where it "
         "falls early and then stays low, the further layers add little."
     )
-    yield Sketch(
-        "turnpike",
-        caption + (SEED_NOTE if has_seeds(chosen, "depth") else ""),
-        partial(_turnpike, archive, chosen, config.bounds.epsilon),
+    draw = partial(_turnpike, archive, config.bounds.epsilon)
+    yield from figures.sketch(
+        "turnpike", caption, draw, ["depth"], prefer="bound_exponential", may_be_flat=True
     )
-
-    if chosen := series(frame, ["depth"], 2):
-        caption = "Training and test score against depth." + (
-            SEED_NOTE if has_seeds(chosen, "depth") else ""
-        )
-        yield Sketch("accuracy_by_depth", caption, partial(_accuracy, chosen))
-
+    caption = "Training and test score against depth."
+    yield from figures.sketch("accuracy_by_depth", caption, _accuracy, ["depth"], most=2)
     if config.bounds.robustness:
-        chosen = series(frame, ["depth"], 4, prefer="radius_certified") or alone
         caption = (
             "How far all samples may move. Within the certified radius the net is proved to keep "
             "zero risk, and at the broken one a point misses. Both are 0 without zero risk."
         )
-        yield Sketch("radius_by_depth", caption, partial(_radii, chosen))
+        yield from figures.sketch(
+            "radius_by_depth",
+            caption,
+            _radii,
+            ["depth"],
+            prefer="radius_certified",
+            may_be_flat=True,
+        )

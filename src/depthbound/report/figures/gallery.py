@@ -14,20 +14,18 @@ from depthbound.report.figures.depth import depth_sketches
 from depthbound.report.figures.heat_maps import heat_map_sketches
 from depthbound.report.figures.one_case import case_sketches
 from depthbound.report.figures.scaling import scaling_sketches
+from depthbound.report.figures.series import matching
 from depthbound.report.figures.style import Sketch
 from depthbound.report.folder import write_captions
 from depthbound.results.archive.query import to_frame
 from depthbound.results.archive.read import config_of
-from depthbound.study.case import AXES, Case
 from depthbound.study.config import FiguresConfig
 from depthbound.training.solution import Status
 
 
 def _chosen_cases(frame: pd.DataFrame, answers: list[str], settings: FiguresConfig) -> list[str]:
     """Those that pass the filters: first each data set's answer, or its shallowest accurate net."""
-    if settings.filters is not None:
-        cases = (Case(**axes) for axes in frame[list(AXES)].to_dict("records"))
-        frame = frame[[case.matches(settings.filters) for case in cases]]
+    frame = matching(frame, settings.filters)
     ranked = frame.assign(is_answer=frame["case"].isin(answers)).sort_values(
         ["is_answer", "samples", "depth_accurate", "risk", "depth"],
         ascending=[False, False, True, True, True],

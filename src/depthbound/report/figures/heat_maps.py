@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from depthbound.report.figures.layout import colour_axes, panels
-from depthbound.report.figures.series import REACHED_NOTE, Series, has_seeds, quartiles, series
+from depthbound.report.figures.series import Series, quartiles, series
 from depthbound.report.figures.style import Sketch, literal
 from depthbound.report.markup import NOT_REACHED, cell, number
 from depthbound.report.names import name_of
@@ -24,6 +24,11 @@ from depthbound.study.case import AXES, SEED_AXES
 from depthbound.study.config import HeatMapConfig
 
 MOST_CELLS_WITH_TEXT = 64
+
+SEEDS_NOTE = (
+    ' Cells show the median over seeds. "Not reached" counts as infinite, and k/n says how many '
+    "seeds reached."
+)
 
 
 def _label_cells(axes: Axes, texts: pd.DataFrame, is_dark: np.ndarray) -> None:
@@ -83,7 +88,7 @@ def _largest_plane(frame: pd.DataFrame, tables: list[str]) -> list[HeatMapConfig
     sizes = {
         (x, y): len(chosen.cases.drop_duplicates([x, y]))
         for x, y in combinations(swept, 2)
-        for chosen in series(frame, [x, y], 1)
+        for chosen in series(frame, [x, y], 1)[0]
     }
     # On a table the answer is about accuracy, and the bounds are seldom reached.
     value = {"value": "score"} if (frame["dataset"].isin(tables)).all() else {}
@@ -99,13 +104,9 @@ def heat_map_sketches(
     frame = usual if asked is None else frame
     heat_maps = _largest_plane(usual, list(tables_of(archive))) if asked is None else asked
     for index, settings in enumerate(heat_maps, start=1):
-        for plane in series(frame, [settings.x, settings.y], 1):
+        for plane in series(frame, [settings.x, settings.y], 1)[0]:
             caption = f"The {name_of(settings.value)} over {settings.x} and {settings.y}."
-            caption += (
-                " Cells show the median over seeds." + REACHED_NOTE
-                if has_seeds([plane], settings.x, settings.y)
-                else ""
-            )
+            caption += SEEDS_NOTE if plane.cases.duplicated([settings.x, settings.y]).any() else ""
             yield Sketch(
                 f"heat_map_{index}_{settings.x}_{settings.y}",
                 caption,

@@ -1,21 +1,23 @@
 """Cut any grid into series: cases that differ only in some axes and in their seeds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from depthbound.report.figures.style import literal
+from depthbound.report.figures.style import Sketch, literal
 from depthbound.report.markup import cell
 from depthbound.results.archive.query import varying
 from depthbound.study.case import AXES, SEED_AXES, Case
+from depthbound.study.config import FiguresConfig
 from depthbound.study.defaults import followers
 
-MOST_DATASETS = 12
+MOST_PANELS = 12
 SEED_NOTE = " Seeds show as a median and an interquartile band."
-REACHED_NOTE = ' "Not reached" counts as infinite, and k/n says how many seeds reached.'
 
 
 class Series(NamedTuple):
@@ -44,11 +46,11 @@ def series(
     most: int,
     prefer: str | None = None,
     may_be_flat: bool = False,
-) -> list[Series]:
-    """The `most` series that vary on each of `along` and have most points with `prefer`.
+) -> tuple[list[Series], int]:
+    """The `most` series with the most points that have `prefer`, and how many there are in all.
 
-    With `may_be_flat`, those that do not vary come after them. Where there is room
-    for several, every data set gets one, up to `MOST_DATASETS`.
+    A series varies on each of `along`, unless it `may_be_flat`. Where there is room for several,
+    every data set gets one, up to `MOST_PANELS`.
     """
     # The solver follows from the stage cost, unless a case is there with both solvers.
     swept = frame[list(dict.fromkeys([*along, *varying(frame)]))]
@@ -71,14 +73,50 @@ def series(
     )
     ranked = merit[spans].sort_values(["length", "samples"], ascending=False, kind="stable")
     places = ranked.groupby("dataset").cumcount().sort_values(kind="stable")
-    best = places.index[: most if most == 1 else max(most, min((places == 0).sum(), MOST_DATASETS))]
+    best = places.index[: most if most == 1 else max(most, min((places == 0).sum(), MOST_PANELS))]
     groups = [frame[numbers == number] for number in sorted(best)]
     differing = varying(swept[numbers.isin(best)], [axis for axis in fixed if axis in swept])
-    return [Series(setting(group.iloc[0], fixed, differing), group) for group in groups]
+    return [Series(setting(g.iloc[0], fixed, differing), g) for g in groups], len(ranked)
 
 
-def has_seeds(chosen: list[Series], *along: str) -> bool:
-    return any(each.cases.duplicated(list(along)).any() for each in chosen)
+def matching(frame: pd.DataFrame, filters: list[dict[str, list]] | None) -> pd.DataFrame:
+    if filters is None or frame.empty:
+        return frame
+    cases = (Case(**axes) for axes in frame[list(AXES)].to_dict("records"))
+    return frame[[case.matches(filters) for case in cases]]
+
+
+class SeriesFigures(NamedTuple):
+    """Figures with a panel for each series, which the config may choose."""
+
+    frame: pd.DataFrame
+    settings: FiguresConfig
+
+    def sketch(
+        self,
+        name: str,
+        caption: str,
+        draw: Callable[[list[Series]], Figure],
+        along: Sequence[str],
+        most: int = 4,
+        prefer: str | None = None,
+        may_be_flat: bool = False,
+    ) -> Iterator[Sketch]:
+        """None if no series varies along those axes."""
+        if filters := self.settings.series_filters.get(name):
+            most, may_be_flat = MOST_PANELS, True
+        if (frame := matching(self.frame, filters)).empty:
+            return
+        chosen, count = series(frame, along, most, prefer, may_be_flat)
+        if any(each.cases.duplicated(list(along)).any() for each in chosen):
+            caption += SEED_NOTE
+        if count > len(chosen):
+            caption += (
+                f" These are {len(chosen)} of {count:,} series; figures.series.{name} in the "
+                "config chooses others."
+            )
+        if chosen:
+            yield Sketch(name, caption, partial(draw, chosen))
 
 
 def quartiles(values: np.ndarray) -> np.ndarray:
@@ -128,6 +166,6 @@ def plot_median(
                 (0, 3),
                 textcoords="offset points",
                 ha="center",
-                fontsize=6,
+                fontsize=7,
                 color=style.get("color"),
             )
