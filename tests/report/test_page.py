@@ -2,11 +2,12 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import NAMES, NO_FIGURES, archive_of, render, study, write_sklearn_table
 
-from depthbound import to_frame
+from depthbound import open_archive, to_frame
 from depthbound.cluster.worker import solve_case
 from depthbound.report import page, sections
 
@@ -166,14 +167,161 @@ def test_a_figure_enlarges_on_a_phone_and_the_page_follows_dark_mode(visit, defa
     assert not tab.locator("dialog").is_visible()
 
 
-def test_printing_cuts_no_table(visit, many):
-    tab = visit(many[0], {"width": 700, "height": 900})
+SMALLEST_POINTS = """() => Math.min(...[...document.querySelectorAll("body *")]
+    .filter((each) => each.checkVisibility())
+    .filter((each) => [...each.childNodes].some((node) => node.nodeType == 3 && node.data.trim()))
+    .map((each) => 0.75 * each.currentCSSZoom * parseFloat(getComputedStyle(each).fontSize)))"""
+
+
+@pytest.mark.parametrize("output", ["many", "hostile"])
+def test_printing_cuts_no_table_and_keeps_to_seven_points(visit, request, output):
+    folder = request.getfixturevalue(output)[output == "hostile"]
+    tab = visit(folder, {"width": 690, "height": 900})
+    headings = tab.locator("#cases thead th").all_text_contents()[1:]
     tab.emulate_media(media="print")
-    tab.wait_for_function("() => document.querySelectorAll('#cases tbody tr').length == 2000")
-    for table in tab.locator("table").all():
+    tab.wait_for_selector("#cases .sheets table")
+    assert tab.evaluate(SMALLEST_POINTS) >= 7
+    assert list(dict.fromkeys(tab.locator("#cases .sheets th").all_text_contents())) == headings
+    for table in tab.locator(".sheets table").all():
         is_wide = table.evaluate("table => !!table.closest('#cases')")
-        assert table.bounding_box()["width"] <= (960 if is_wide else 700)
-        assert table.evaluate("table => getComputedStyle(table.parentNode).overflow") == "visible"
+        assert table.bounding_box()["width"] <= (950 if is_wide else 690)
+        if is_wide:
+            assert table.locator("th").first.inner_text() == "case"
+            assert output != "many" or table.locator("tbody tr").count() == 2000
+
+
+def test_search_says_what_it_understood_and_what_it_did_not(visit, default_study):
+    tab, frame = visit(default_study.output), to_frame(open_archive(default_study.output))
+    one = "samples == 100 and depth == 10 and noise == 0.2"
+    for query, wanted in {
+        "samples=100,depth=10,noise=0.2": one,
+        "samples = 100, depth: 10; noise 0.2": one,
+        "100, 10, 0.2": one,
+        "depth=5,10,samples=20,50": "depth in (5, 10) and samples in (20, 50)",
+        "20, 50 margin": "samples in (20, 50) and terminal == 'margin'",
+        "depth>5": "depth > 5",
+        "depth >= 5 and risk<0.01 noise != 0": "depth >= 5 and risk < 0.01 and noise != 0",
+        "tanh 0": "noise == 0",
+    }.items():
+        tab.fill("#cases input", query)
+        assert column(tab, "case") == frame.query(wanted)["case"].tolist() != [], query
+    for query, said in {
+        "100, 10, 0.2": "1 case with samples=100 and depth=10 and noise=0.2",
+        "depth=five": "depth takes numbers or ranges, not five.",
+        "depth=5 777": "No id, axis or status has the value 777.",
+        "terminal>2": "terminal>2 should compare a column of numbers with one number.",
+        "depth>": "Type a value after depth>",
+    }.items():
+        tab.fill("#cases input", query)
+        assert tab.inner_text("#cases output") == said
+
+
+def test_a_bare_value_of_an_axis_that_does_not_vary(visit, many):
+    tab = visit(many[0])
+    tab.fill("#cases input", "0.2 417")
+    assert tab.inner_text("#cases output") == "4 cases with noise=0.2 and seed=417"
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
+def test_a_jump_to_a_case_takes_the_focus_along_and_shows_its_bounds(
+    visit, default_study, viewport
+):
+    tab = visit(default_study.output, viewport)
+    tab.locator(".link").first.press("Enter")
+    card = tab.locator(".card:focus")
+    assert tab.locator(".link").first.inner_text() in card.inner_text()
+    entry = card.locator(".results div", has_text="certified bound (mean)").locator("strong")
+    assert [entry.inner_text()] == column(tab, "certified bound (mean)")
+    assert entry.bounding_box()["x"] + entry.bounding_box()["width"] <= viewport["width"]
+
+
+@pytest.mark.parametrize("viewport", [{"width": 1100, "height": 800}, PHONE])
+def test_the_focus_never_hides_under_pinned_columns(visit, default_study, viewport):
+    tab = visit(default_study.output, viewport)
+    tab.locator("#cases th button").last.focus()
+    for _ in range(14):
+        tab.keyboard.press("Shift+Tab")
+        assert tab.evaluate("""() => [...document.activeElement.getClientRects()].every(
+            ({ x, y, height }) =>
+                document.elementFromPoint(x + 2, y + height / 2) === document.activeElement)""")
+
+
+def test_a_phone_sorts_by_the_identifying_columns(visit, default_study):
+    tab = visit(default_study.output, PHONE)
+    tab.select_option("#cases select", label="samples ▼")
+    sizes = list(map(int, column(tab, "samples")))
+    assert sizes == sorted(sizes, reverse=True) and sizes[0] == 500
+
+
+def test_an_enlarged_figure_is_whole_or_pans_and_the_page_stays(visit, default_study):
+    tab = visit(default_study.output)
+    tab.locator(".enlarge").nth(2).click()
+    box = tab.locator("dialog img").bounding_box()
+    assert box["y"] >= 0 and box["y"] + box["height"] <= DESKTOP["height"]
+    tab.set_viewport_size(PHONE | {"height": 300})
+    top = tab.evaluate("scrollY")
+    for key in ["ArrowRight", *["ArrowDown"] * 30]:
+        tab.keyboard.press(key)
+    tab.wait_for_function("() => document.querySelector('.pane').scrollTop > 0")
+    tab.wait_for_timeout(300)  # until the scrolling has ended
+    assert tab.evaluate("scrollY") == top
+    tab.keyboard.press("Escape")
+    tab.locator(".enlarge").nth(1).click()
+    assert tab.locator(".pane").evaluate("pane => pane.scrollLeft + pane.scrollTop") == 0
+
+
+def test_reloading_after_a_run_that_adds_a_table(visit, many, hostile, tmp_path):
+    shutil.copy(many[0] / "report.html", tmp_path)
+    tab = visit(tmp_path)
+    tab.fill("#cases input", "depth=2")
+    sort_by(tab, "certified bound (mean)")
+    shutil.copy(hostile[1] / "report.html", tmp_path)
+    tab.reload()
+    assert set(column(tab, "depth")) == {"2"}
+    tab.fill("#cases input", "spiral")
+    sort_by(tab, "seed")
+    assert column(tab, "seed") == sorted("012" * 4)
+
+
+@pytest.mark.slow
+def test_search_sorting_and_a_figure_in_firefox(default_study, require):
+    require(driver := shutil.which("geckodriver"), "Firefox and geckodriver")
+    from selenium import webdriver
+    from selenium.webdriver import Keys
+
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = str(Path(shutil.which("firefox")).resolve())
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as firefox:
+
+        def every(selector):
+            return firefox.find_elements("css selector", selector)
+
+        firefox.set_window_size(1400, 900)
+        firefox.get((default_study.output / "report.html").as_uri())
+        every("#cases input")[0].send_keys("depth>5,noise=0.2")
+        assert every("#cases output")[0].text == "6 cases with depth>5 and noise=0.2"
+        for _ in range(2):
+            every("#cases [title='Sort by samples']")[0].click()
+        sizes = [cell.text for cell in every("#cases td:nth-child(4)")]
+        assert sizes == ["500", "300", "250", "100", "50", "20"]
+        every(".enlarge")[1].click()
+        top = firefox.execute_script("return scrollY")
+        firefox.switch_to.active_element.send_keys(Keys.PAGE_DOWN)
+        height = every("dialog img")[0].rect["height"]
+        assert 500 < height <= firefox.execute_script("return innerHeight")
+        assert firefox.execute_script("return scrollY") == top
+        every("dialog button")[0].click()
+        assert not every("dialog[open]")
+
+
+def test_the_first_screens_ratios_link_to_their_table_and_the_papers_rows_are_named(
+    visit, default_study
+):
+    tab = visit(default_study.output)
+    target = tab.locator(".context a").get_attribute("href")
+    assert "exponential bound ÷ depth that suffices" in tab.inner_text(target)
+    assert tab.locator("#paper td:nth-child(2)").all_text_contents() == ["1"] * 10 + ["2"] * 10
 
 
 def test_a_page_that_leaves_columns_out_names_the_query(many, tmp_path, monkeypatch):

@@ -1,11 +1,12 @@
 import csv
 import json
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pandas as pd
-from harness import NAMES, NO_FIGURES, archive_of, render, study
+from harness import NAMES, NO_FIGURES, archive_of, case, render, study
 
 from depthbound import to_frame
 from depthbound.cli import explore
@@ -14,6 +15,7 @@ from depthbound.report import markup
 from depthbound.report.answer import depth_answer, risk_verdict, sentences
 from depthbound.report.figures.gallery import sketches
 from depthbound.report.figures.series import quartiles
+from depthbound.report.sections import Sections
 from depthbound.report.table_files import build_tables
 from depthbound.results.solves.record import Record
 
@@ -158,3 +160,34 @@ def test_no_two_columns_share_a_heading_and_the_paper_names_ours(default_study):
         assert len(set(table.headings)) == len(table.headings)
     comparison = (default_study.output / "tables/paper_comparison.md").read_text()
     assert all(each in comparison for each in ("N₂, ours", "N̂(β,ρ)", "bound_transfer_linf"))
+
+
+def test_above_an_epsilon_of_one_no_bound_is_held_against_zero_risk(tmp_path):
+    sweep = {"samples": [10, 20], "depth": 5}
+    render(archive_of(tmp_path, sweep=sweep, bounds={"epsilon": 2}, **NO_FIGURES), tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert (
+        not re.search("times the layers|÷ depth|promise it", page) and "transfer bound (l2)" in page
+    )
+
+
+def test_a_linear_answer_says_what_is_drawn_and_has_no_hidden_units(tmp_path):
+    points = np.random.default_rng(0).normal(size=(200, 2))
+    pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "y": points.sum(1)}).to_csv(
+        tmp_path / "t.csv"
+    )
+    settings = {
+        "tables": {"t": {"path": tmp_path / "t.csv", "label": "y"}},
+        "paths": {"max_cases": 0},
+    }
+    archive = archive_of(
+        tmp_path, sweep={"dataset": "t", "depth": [0, 2], "hidden": [8, 56]}, **settings
+    )
+    assert render(archive, tmp_path)[0] == "t: a linear model is as good as the best net."
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "This is the deepest net tried. The chosen model is linear" in page
+    assert not re.search(
+        r"-0\.0+\b|turnpike bound|ε = ", page.split("<script>")[0].split("</style>")[1]
+    )
+    assert Sections(archive).cases().frame.query("depth == 0")["hidden"].isna().all()
+    assert "hidden" not in case(head="learned", depth=0, hidden=56).describe()

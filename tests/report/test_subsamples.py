@@ -24,4 +24,4 @@ def test_each_size_is_held_against_the_largest_set_of_its_own_task():
         "On 90 samples of spiral with turns 1, zero risk takes at most 3 layers. The bound from 20 "
         "samples covers that. The bound from 10 samples falls short. On 30 samples there is no "
         "bound. On 50 samples of spiral with turns 2, no net reached zero risk."
-    ) in subsamples.caption(table)
+    ) in subsamples.caption(table, 1)

@@ -90,7 +90,7 @@ def choose(
             )
         score = scoring.shown.of(run)
         progress.say(
-            f"{candidates.name} {candidate} scores {score:.4f}", len(seen), len(candidates)
+            f"{candidates.name} {candidate} scores {score:z.4f}", len(seen), len(candidates)
         )
     choice = Choice(seen, scoring)
     return Chosen(

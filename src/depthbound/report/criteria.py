@@ -73,9 +73,9 @@ class View(ABC):
         """Its cases that the figures of depths and bounds compare."""
         return self.cases
 
-    def telling(self) -> list[str]:
-        """Cases to draw before any of those."""
-        return []
+    def telling(self) -> dict[str, str]:
+        """Cases to draw before any of those, each with a sentence that says why."""
+        return {}
 
 
 class UnseenRows(View):
@@ -142,10 +142,19 @@ class UnseenRows(View):
     def compared(self) -> pd.DataFrame:
         return self.cases[:0]
 
-    def telling(self) -> list[str]:
-        """The chosen net or, since a linear model has no layers to show, the deepest."""
-        nets = (c.chosen if c.chosen["depth"] else c.candidates.iloc[-1] for c in self._leading)
-        return [net["case"] for net in nets]
+    def telling(self) -> dict[str, str]:
+        found = {}
+        for contest in self._leading:
+            if contest.chosen["depth"]:
+                found[contest.chosen["case"]] = "This is the chosen net."
+            elif (deepest := contest.candidates.iloc[-1])["depth"]:
+                found[deepest["case"]] = (
+                    "This is the deepest net tried. The chosen model is linear, and so has no "
+                    "layers to show."
+                )
+            else:
+                found[deepest["case"]] = "This is the chosen model, which is linear."
+        return found
 
 
 class _OnTrainingRows(View):
@@ -160,8 +169,12 @@ class _OnTrainingRows(View):
     ]
 
     @cached_property
+    def _epsilon(self) -> float:
+        return config_of(self.archive).bounds.epsilon
+
+    @cached_property
     def _answer(self) -> pd.DataFrame:
-        return answer.depth_answer(self.cases, config_of(self.archive).bounds.epsilon)
+        return answer.depth_answer(self.cases, self._epsilon)
 
     def answer_rows(self) -> pd.DataFrame:
         return self._answer.drop(
@@ -204,14 +217,15 @@ class ZeroRisk(_OnTrainingRows):
     def page_tables(self) -> Iterator[Captioned]:
         results = ["status", "seeds", "depth_floor", "depth_witness", "witness_seeds"]
         results += ["witness_case", "bound_transfer", "transfer_ratio", "bound_certified"]
+        promise = ", and two bounds that promise it" if self._epsilon <= 1 else ""
         yield Captioned(
-            "The layers needed for zero risk, and two bounds that promise it. Each is from the "
-            "best net and, where there are several seeds, from the hardest one.",
+            f"The layers needed for zero risk{promise}. Each number is from the best net and, "
+            "where there are several seeds, from the hardest one.",
             narrowed(self._answer, [*results, "certified_ratio"]),
         )
-        if len(bounds := tables.paper_bounds(self.cases).frame):
+        if len(bounds := tables.paper_bounds(self.cases, self._epsilon).frame):
             results = ["depth_witness", *bounds.filter(regex="^bound_|_ratio$")]
-            yield Captioned(tables.PAPER_BOUNDS_CAPTION, narrowed(bounds, results))
+            yield Captioned(tables.PAPER_BOUNDS_CAPTION, narrowed(bounds, results), "paper-bounds")
         yield from self.files().values()
 
     def files(self) -> dict[str, Captioned]:
@@ -220,7 +234,7 @@ class ZeroRisk(_OnTrainingRows):
             return {}
         results = [name for name in table if name not in TASK]
         shown = narrowed(table, ["samples", *results])
-        return {"subsamples": Captioned(subsamples.caption(table), shown)}
+        return {"subsamples": Captioned(subsamples.caption(table, self._epsilon), shown)}
 
 
 def views(archive: xr.Dataset, frame: pd.DataFrame) -> list[View]:

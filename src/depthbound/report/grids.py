@@ -14,6 +14,7 @@ SHOWN_ROWS = 100  # at first, since every row costs the browser a layout
 
 class PageTable(NamedTuple):
     caption: str
+    anchor: str
     columns: list[dict]
     row_count: int
     terms: dict[str, str]  # those that the page has not explained before
@@ -36,14 +37,14 @@ def _column(name: str, column: markup.Column, is_numeric: bool) -> dict:
         "present": len(texts),
         "codes": codes[column.codes].tolist(),
         "numeric": is_numeric,
-        "key": name in (*AXES, "case", "class"),
+        "key": name in (*AXES, "case", "class", "paper_table"),
         "usual": markup.cell(Case._field_defaults[name]) if is_usual else None,
     }
 
 
-def page_table(caption: str, frame: pd.DataFrame, explained: set[str]) -> PageTable:
+def page_table(caption: str, frame: pd.DataFrame, anchor: str, explained: set[str]) -> PageTable:
     """Adds its terms to those that are `explained`."""
     columns = list(map(_column, frame, markup.columns_of(frame), markup.is_numeric(frame)))
     terms = {k: v for name in frame for k, v in terms_of(name).items() if k not in explained}
     explained.update(terms)
-    return PageTable(caption, columns, len(frame), terms)
+    return PageTable(caption, anchor, columns, len(frame), terms)

@@ -42,7 +42,7 @@ _LATEX = str.maketrans(
 def number(value: float, digits: int = 4) -> str:
     if isinf(value):
         return "∞" if value > 0 else "-∞"
-    return f"{value:.0f}" if 10**digits <= abs(value) < 1e10 else f"{value:.{digits}g}"
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e10 else f"{value:z.{digits}g}"
 
 
 def cell(value: Any) -> str:

@@ -61,6 +61,7 @@ _TERMS = {
     ),
     "depth_accurate": ("depth that classifies", "the fewest layers with the wanted accuracy"),
     "test_accuracy_cropped": ("test accuracy there", "of the net cut at the depth that classifies"),
+    "paper_table": ("paper's table", ""),
     "largest_samples": ("largest set", "the most samples of this kind in the study"),
     "largest_depth": ("depth that suffices there", ""),
     "covers_linf": ("covers it (linf)", ""),

@@ -48,4 +48,5 @@ def comparison(frame: pd.DataFrame, epsilon: float) -> pd.DataFrame:
     matches = matches.rename(columns={ours: f"ours_{name}" for name, ours in COLUMNS.items()})
     pairs = [f"{source}_{name}" for name in COLUMNS for source in ("ours", "printed")]
     status = ["status"] if (matches["status"] != Status.CONVERGED).any() else []
-    return matches[[*ROW, *varying(matches, ["solver", "effort"]), *status, *pairs]]
+    matches = matches.assign(paper_table=1 + (matches["noise"] > 0))
+    return matches[["paper_table", *ROW, *varying(matches, ["solver", "effort"]), *status, *pairs]]

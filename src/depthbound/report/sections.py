@@ -10,6 +10,7 @@ from depthbound.report.criteria import views
 from depthbound.report.tables import Captioned
 from depthbound.results.archive.query import to_frame
 from depthbound.results.archive.read import config_of
+from depthbound.study.case import BLOCK_AXES
 
 ALL_BOUNDS_UP_TO = 50_000  # cases, beyond which the page would be too large to send
 
@@ -37,7 +38,7 @@ class Sections:
     def looseness(self) -> list[str]:
         """How many times too large each of the paper's bounds is, from the tightest."""
         for view in (view for view in self.views if view.has_theory):
-            bounds = tables.paper_bounds(view.cases).frame
+            bounds = tables.paper_bounds(view.cases, self.config.bounds.epsilon).frame
             ratios = bounds.filter(like="_ratio").dropna(axis=1, how="all")
             return [_span(ratios[name]) for name in ratios.median().sort_values().index]
         return []
@@ -51,9 +52,10 @@ class Sections:
             results += ["objective", "bound_exponential"]
             results += tables.bound_columns(self._archive["metric"].values.tolist())
             results += self.views[-1].nearby_columns()
-        return Captioned(
-            "", self.frame[[*tables.case_columns(self.frame), *dict.fromkeys(results)]]
-        )
+        table = self.frame[[*tables.case_columns(self.frame), *dict.fromkeys(results)]]
+        of_blocks = [axis for axis in BLOCK_AXES if axis in table]
+        masked = {axis: table[axis].where(table["depth"] > 0) for axis in of_blocks}
+        return Captioned("", table.assign(**masked))
 
     def figures(self, names: list[str]) -> list[str]:
         """Those that apply, from the one that shows the answer."""

@@ -67,7 +67,8 @@ def _sentence(title: str, rows: pd.DataFrame) -> str:
     )
 
 
-def caption(table: pd.DataFrame) -> str:
+def caption(table: pd.DataFrame, epsilon: float) -> str:
     """With a sentence for each task, on the bound in the metric `worst`."""
     tasks = list(table.groupby(pd.Series(titles(table), table.index), sort=False))
-    return " ".join([CAPTION, *(_sentence(*task) for task in tasks[:MOST_SENTENCES])])
+    doubt = [f"At ε = {epsilon:g}, a bound does not promise zero risk."] if epsilon > 1 else []
+    return " ".join([CAPTION, *doubt, *(_sentence(*task) for task in tasks[:MOST_SENTENCES])])

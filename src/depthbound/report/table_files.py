@@ -50,7 +50,7 @@ def build_tables(archive: xr.Dataset) -> dict[str, Captioned]:
     tables = {
         "depth_answer": _answer(shown),
         **{name: table for view in shown for name, table in view.files().items()},
-        "paper_bounds": paper_bounds(frame),
+        "paper_bounds": paper_bounds(frame, epsilon),
         **paper_tables(frame, epsilon),
         "cases": Captioned("Every case and its bounds.", frame[[*keys, "status", *results]]),
         "path_variation": Captioned(

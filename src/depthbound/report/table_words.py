@@ -169,6 +169,8 @@ def _title(case: pd.Series, axes: Sequence[str]) -> str:
 
 
 def _cheapest(contest: Contest, title: str) -> str:
+    if not contest.chosen["depth"]:
+        return f"{title}: a linear model is as good as the best net."
     return (
         f"{title}: the cheapest net that is as good as the best has "
         f"{counted(contest.chosen['depth'], 'layer')} with "

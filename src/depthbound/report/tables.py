@@ -29,6 +29,7 @@ PAPER_BOUNDS_CAPTION = (
 class Captioned(NamedTuple):
     caption: str
     frame: pd.DataFrame
+    anchor: str = ""  # by which the page links to it
 
     @property
     def headings(self) -> list[str]:
@@ -58,13 +59,15 @@ def without_the_usual(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=dropped, errors="ignore")
 
 
-def paper_bounds(frame: pd.DataFrame) -> Captioned:
+def paper_bounds(frame: pd.DataFrame, epsilon: float) -> Captioned:
+    """Above ε = 1 a bound speaks of less than zero risk, and its ratio to that would mislead."""
     caption, frame = PAPER_BOUNDS_CAPTION, frame[frame["status"] != Status.FAILED]
     if (own := frame[paper.has_papers_cost(frame)]).empty:
         return Captioned(caption, own[TASK])
     witness = hardest_seed(frame, "depth_witness").loc[own.groupby(TASK).size().index]
     bounds = [pooled_bound(own, *each, witness["depth_witness"]) for each in _PAPER_BOUNDS.items()]
     table = witness[["seeds", "depth_witness"]].join(bounds)
+    table = table if epsilon <= 1 else table.drop(columns=table.filter(like="_ratio").columns)
     return Captioned(caption, without_the_usual(in_order(table)))
 
 
@@ -88,7 +91,9 @@ def failures(frame: pd.DataFrame) -> Captioned:
 
 def paper_tables(frame: pd.DataFrame, epsilon: float) -> dict[str, Captioned]:
     both = paper.comparison(frame, epsilon)
-    ours = both.drop(columns=[name for name in both if name.startswith("printed_")])
+    ours = both.drop(
+        columns=[name for name in both if name.startswith(("printed_", "paper_table"))]
+    )
     method = (
         "The paper's N₂ and N∞ are our transfer bounds in l2 and linf (bound_transfer_l2 and "
         "bound_transfer_linf). Its N̂(β,ρ) is our exponential bound with β and ρ fitted as in its "

@@ -300,7 +300,9 @@ class Case(NamedTuple):
         )
 
     def describe(self) -> str:
-        shown = {"dataset", "samples", "depth", *self.unusual}
+        shown = {"dataset", "samples", "depth", *self.unusual} - set(
+            () if self.depth else BLOCK_AXES
+        )
         return " ".join(f"{axis}={getattr(self, axis)}" for axis in AXES if axis in shown)
 
     def reset(self, *axes: str) -> "Case":
@@ -312,4 +314,5 @@ AXES: dict[str, Axis] = {
     for name, hint in get_type_hints(Case, include_extras=True).items()
     if hasattr(hint, "__metadata__")
 }
+BLOCK_AXES = "hidden", "activation", "step_size"  # which mean nothing for a linear model
 SEED_AXES = [name for name, axis in AXES.items() if axis.is_seed]

@@ -40,15 +40,15 @@ def sketches(archive: xr.Dataset) -> list[Sketch]:
         return []
     shown = views(archive, frame)
     compared = pd.concat([view.compared() for view in shown]).sort_index()
-    answers = [case for view in shown for case in view.telling()]
+    answers = {case: why for view in shown for case, why in view.telling().items()}
     is_drawable = frame["case"].isin([*answers, *compared["case"]]) | bool(settings.filters)
-    drawn = _chosen_cases(frame[is_drawable], answers, settings)
+    drawn = _chosen_cases(frame[is_drawable], list(answers), settings)
     return [
         *(sketch for view in shown for sketch in view.sketches()),
         *depth_sketches(archive, compared),
         *scaling_sketches(archive, compared),
         *heat_map_sketches(archive, frame, compared),
-        *(sketch for key in drawn for sketch in case_sketches(archive, key)),
+        *(sketch for key in drawn for sketch in case_sketches(archive, key, answers.get(key, ""))),
         *complexity_sketches(archive, frame[frame["log10_path_norm"].notna()]),
     ]
 

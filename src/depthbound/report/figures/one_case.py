@@ -204,7 +204,7 @@ def _scores(shown: _Shown) -> Figure:
     return figure
 
 
-def case_sketches(archive: xr.Dataset, case_id: str) -> list[Sketch]:
+def case_sketches(archive: xr.Dataset, case_id: str, remark: str = "") -> list[Sketch]:
     archived = ArchivedCase(archive, case_id)
     shown = (_ShownThroughHead if archived.case.is_learned else _Shown)(archived)
     is_planar = shown.classes and shown.is_planar
@@ -223,7 +223,7 @@ def case_sketches(archive: xr.Dataset, case_id: str) -> list[Sketch]:
     }
     setting = f"case {case_id}, {shown.case.describe()}"
     return [
-        Sketch(f"{case_id}_{name}", f"{caption}: {setting}.", partial(draw, shown))
+        Sketch(f"{case_id}_{name}", f"{caption}: {setting}. {remark}".strip(), partial(draw, shown))
         for name, (applies, caption, draw) in figures.items()
         if applies
     ]

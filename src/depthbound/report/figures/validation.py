@@ -13,12 +13,11 @@ from depthbound.report.answer import NET_CLASS
 from depthbound.report.figures.layout import legend, panels
 from depthbound.report.figures.scores import draw_scores
 from depthbound.report.figures.style import Sketch, literal, look, whole_ticks
-from depthbound.report.names import name_of, setting_of
+from depthbound.report.names import setting_of
 from depthbound.report.table_answer import mean_interval
 from depthbound.results.archive.archived import ArchivedCase
 from depthbound.results.archive.contest import SAME_ROWS, Contest, contests
 from depthbound.results.archive.query import varying
-from depthbound.results.archive.read import config_of
 
 MOST_LINES = 8
 MOST_TURNPIKE_DEPTHS = 6
@@ -74,23 +73,14 @@ def _draw_scores(scores: _Scores) -> Figure:
     return figure
 
 
-def _draw_turnpike(
-    nets: pd.DataFrame, distances: dict, chosen: int, epsilon: float, title: str
-) -> Figure:
-    figure, (layers, bounds) = panels(2)
+def _draw_turnpike(distances: dict, title: str) -> Figure:
+    """With no bound. At an ε that a table's nets reach, one would promise next to nothing."""
+    figure, (axes,) = panels(1)
     for index, (depth, values) in enumerate(distances.items()):
-        layers.plot(values, label=f"depth {depth}", **look(index))
-    layers.axhline(epsilon, color="black", linestyle="--", linewidth=0.8, label=f"ε = {epsilon:g}")
-    layers.set(title=title, xlabel="layer k", ylabel="root-mean-square training error", ylim=0)
-    bounds.plot(
-        nets["depth"], nets["bound_transfer_mean"], "k-v", label=name_of("bound_transfer_mean")
-    )
-    bounds.plot(nets["depth"], nets["layers_outside_mean"], "k:^", label="layers above ε")
-    bounds.axhline(chosen, color="grey", linewidth=3, alpha=0.5, label="chosen depth")
-    bounds.set(xlabel="depth N", ylabel="layers")
-    for axes in (layers, bounds):
-        whole_ticks(axes)
-    legend(figure, 5)
+        axes.plot(values, label=f"depth {depth}", **look(index))
+    axes.set(title=title, xlabel="layer k", ylabel="root-mean-square training error", ylim=0)
+    whole_ticks(axes)
+    legend(figure, 3)
     return figure
 
 
@@ -114,17 +104,9 @@ def _sketches(archive: xr.Dataset, contest: Contest, title: str, number: int) ->
     }
     yield Sketch(
         f"turnpike_mean_{number}",
-        f"{title}: the training error by layer, and the turnpike bound on the layers that it "
-        "takes to fall below ε. Both speak of the training rows only. A missing point did not "
-        "reach ε.",
-        partial(
-            _draw_turnpike,
-            nets,
-            distances,
-            chosen["depth"],
-            config_of(archive).bounds.epsilon,
-            drawn,
-        ),
+        f"{title}: the training error after each layer. Where a line flattens, the further layers "
+        "add little on the training rows.",
+        partial(_draw_turnpike, distances, drawn),
     )
 
 

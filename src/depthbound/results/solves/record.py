@@ -21,7 +21,9 @@ class Record(NamedTuple):
     parameters: np.ndarray | None = None  # of its net, unless the case failed
     status: Annotated[Status, ", ".join(Status)] = Status.FAILED
     message: Annotated[str, "the solver's remark, or why the case failed"] = ""
-    stationarity: Annotated[float, "largest gradient entry over J, or IPOPT's KKT error"] = nan
+    stationarity: Annotated[
+        float, "largest gradient entry over max(J, r), or IPOPT's KKT error"
+    ] = nan
     gamma_star: Annotated[float, "γ*, above which the absolute loss is an exact penalty"] = nan
     cpu_seconds: Annotated[float, "CPU time of the whole solve, without compilation"] = nan
     solver_version: Annotated[str, "depthbound version that solved the case"] = __version__
