@@ -171,7 +171,7 @@ class Valley(NamedTuple):
     [
         (bfgs.bfgs, (blocks(1, 2), blocks(bfgs.DENSE_ROWS), 200, 1e-9)),
         (limited_bfgs.limited_bfgs, (blocks(limited_bfgs.LIMITED_ROWS), 200, 1e-9)),
-        (adam.adam, (np.zeros((3, 2)), np.linspace(0.02, 0, 50_000), 0)),
+        (adam.adam, (np.zeros((4, 2)), np.linspace(0.02, 0, 50_000), 0)),
     ],
 )
 def test_an_optimiser_needs_no_net(optimiser, arguments):
