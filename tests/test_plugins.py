@@ -65,6 +65,7 @@ def test_an_activation_and_a_loss_train_as_their_formulas_with_every_solver():
     )
 
 
+@pytest.mark.slow
 def test_a_data_set_and_other_targets_reach_the_archive(plugin, tmp_path):
     sweep = {"dataset": "shells", "samples": 30, "depth": 4, "terminal": "in_a_row", "seed": [0, 1]}
     sweep = [sweep | {"effort": 0.2}, {"dataset": "plane", "head": "learned", "depth": 0}]
@@ -85,6 +86,7 @@ def test_a_data_set_and_other_targets_reach_the_archive(plugin, tmp_path):
     assert value == pytest.approx(13, abs=0.1)
 
 
+@pytest.mark.slow
 def test_where_a_premise_fails_the_quantity_is_nan_and_no_plugin_runs_unasked(plugin, tmp_path):
     files = plugin(EXAMPLE + MORE + f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     sweep = {"samples": 10, "depth": 3, "activation": ["gelu", "softsign"], "solver": "ipopt"}

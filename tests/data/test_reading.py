@@ -275,6 +275,7 @@ def files(draw):
     return table, label, draw(st.sampled_from(["", "\ufeff"])) + text.getvalue()
 
 
+@pytest.mark.slow
 def test_a_random_file_gives_its_own_rows_back_or_is_refused(read):
     outcomes = []
 

@@ -35,6 +35,7 @@ def test_the_papers_cases_converge_close_to_the_best_known():
     assert max(ratios) < 1.3
 
 
+@pytest.mark.slow
 def test_the_default_is_close_to_a_much_longer_search():
     ratios = []
     for seed, (samples, depth) in enumerate(
