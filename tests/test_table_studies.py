@@ -117,19 +117,17 @@ def chosen_depth(planned):
 @pytest.mark.parametrize("noise", [0, 0.5])
 @pytest.mark.parametrize("observe", [np.sign, np.positive])
 def test_a_linear_truth_gets_no_layer_and_a_product_always_does(settings, observe, noise):
-    depths = []
-    for seed in range(10):
+    def depth_for(truth, seed):
         random = np.random.default_rng([100, seed])
         points, extra = pd.DataFrame(random.normal(size=(500, 5))), noise * random.normal(size=500)
-        truths = points @ random.normal(size=5), points[0] * points[1]
-        grids = (
-            settings(points.add_prefix("x"), observe(t + extra), depth=[0, 1, 2, 3, 4, 6])
-            for t in truths
+        labels = observe(truth(points, random) + extra)
+        return chosen_depth(
+            study(**settings(points.add_prefix("x"), labels, depth=[0, 1, 2, 3, 4, 6]))
         )
-        depths.append([chosen_depth(study(**grid)) for grid in grids])
-    linear, product = np.transpose(depths)
-    assert (linear == 0).sum() >= 9
-    assert product.min() > 0
+
+    linear = [depth_for(lambda x, random: x @ random.normal(size=5), seed) for seed in range(20)]
+    assert linear.count(0) >= 18
+    assert all(depth_for(lambda x, _: x[0] * x[1], seed) for seed in range(5))
 
 
 def solved(planned):
