@@ -46,7 +46,7 @@ def write_text(target: Path, text: str) -> None:
 
 
 def checksum_of_source(*packages: str) -> str:
-    """Of these packages of ours, or of all."""
+    """A checksum of these subpackages' source, or of all of ours."""
     root, digest = Path(__file__).parent, sha256()
     for path in sorted(path for each in packages or ["."] for path in (root / each).rglob("*")):
         if path.suffix in (".py", ".csv", ".html", ".css", ".js") and path.is_file():

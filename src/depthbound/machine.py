@@ -34,14 +34,15 @@ def _usable_cpus() -> int:
 
 
 def cpus(wanted: int | None = None) -> int:
-    """As many as are wanted, by default all, but within the quota and the job's share."""
+    """The CPUs to use: as many as are wanted, by default all, but within the quota and the job's
+    share."""
     quotas = _limits("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     limits = [_from_slurm("SLURM_CPUS_ON_NODE"), *(ceil(time / span) for time, span in quotas)]
     return min([wanted or _usable_cpus(), *filter(None, limits)])
 
 
 def memory() -> int:
-    """In bytes."""
+    """The bytes of memory that we may use."""
     megabytes = _from_slurm("SLURM_MEM_PER_NODE") or (
         _from_slurm("SLURM_MEM_PER_CPU") * _from_slurm("SLURM_CPUS_ON_NODE")
     )

@@ -16,7 +16,7 @@ _job: tuple[Callable, Sequence]  # of a pool's process
 
 
 def spare_the_collector() -> None:
-    """With Python's settings, collecting garbage takes a fifth of a short process."""
+    """Collect garbage less often. With Python's settings, it takes a fifth of a short process."""
     gc.set_threshold(100_000)
     gc.freeze()
 

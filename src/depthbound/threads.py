@@ -20,7 +20,7 @@ def _restore(before: dict[str, str]) -> None:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """For the libraries that are loaded already, and for those that load within.
+    """Limit the libraries that are loaded already, and those that load within the block.
 
     The limit is the whole process's, so the first thread sets it and the last one lifts it.
     """

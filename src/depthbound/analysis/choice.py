@@ -12,7 +12,7 @@ from depthbound.analysis.scores import Scoring
 from depthbound.analysis.uncertainty import Loss
 
 ONE_SIDED = 1.64  # standard errors, for 95% confidence
-# Shares of the scale: of 1 for a score that is 1 at best, and else of a constant's loss
+# As shares of a scale. That is 1 for a score whose best value is 1, and else a constant's loss.
 NEGLIGIBLE, LARGE = 0.002, 0.1
 FEW_UNITS = 20
 
@@ -26,7 +26,10 @@ class Gap(NamedTuple):
 
     @classmethod
     def between(cls, worse: Sequence[Loss], better: Sequence[Loss], scale: float) -> "Gap":
-        """Each has a loss for each seed. Seeds share their rows, and so do not shrink the error."""
+        """`worse` and `better` hold a loss for each seed.
+
+        More seeds do not shrink the error, since they all use the same rows.
+        """
         gaps = [own.minus(other) for own, other in zip(worse, better)]
         size, error, grain = np.mean([(gap.value, gap.error, gap.grain) for gap in gaps], axis=0)
         if len(gaps) > 1:
@@ -35,7 +38,11 @@ class Gap(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """One block is discounted, as in McNemar's test. Three lucky rows would else suffice."""
+        """Whether the gap is real.
+
+        The block of rows that adds most is left out of it, as in McNemar's test, or three lucky
+        rows could decide.
+        """
         return bool(self.size - self.grain > ONE_SIDED * self.error and self.size > NEGLIGIBLE)
 
 
@@ -81,7 +88,7 @@ class Choice:
 
     @property
     def chosen(self) -> int:
-        """Where none beats a constant, their differences mean nothing."""
+        """The cheapest candidate as good as the best, or the first if none beats a constant."""
         return self.as_good_as_best[0] if self.beats_constant else 0
 
     @property

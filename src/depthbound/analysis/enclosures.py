@@ -17,7 +17,7 @@ from depthbound.model.network import Net
 
 
 class Enclosure(NamedTuple):
-    """Of a vector that depends on the input. The boxes lie along the last axis."""
+    """Bounds on a vector, and on its derivative in the input, for each box along the last axis."""
 
     centre: Interval  # (entries, boxes)
     slopes: Interval  # (entries, features, boxes), over the whole box
@@ -52,7 +52,11 @@ class Enclosure(NamedTuple):
         return Enclosure(sigma.value(intervals, self.centre), slopes, self.halves)
 
     def after_block(self, net: Net, k: int) -> "Enclosure":
-        """By the block's whole Jacobian, in which a move to the target cancels the skip."""
+        """The state after block k.
+
+        Forming the block's whole Jacobian first keeps the bounds tight, since a move towards the
+        target cancels the skip connection.
+        """
         shape, units = net.architecture, self.affine(net.weights[k], net.bias[k])
         outer = shape.step_size * (net.outer[k] if shape.hidden else np.eye(net.width))
         jacobian = outer @ (units._rise(shape.sigma) * net.weights[k][..., None])

@@ -14,7 +14,7 @@ MOST_ROWS = 1_000_000
 
 
 def _betting_limit(losses: np.ndarray) -> float:
-    """Waudby-Smith and Ramdas's: the least mean m at which bets on m - loss make 1 into 20.
+    """Waudby-Smith and Ramdas's limit: the least mean m at which bets on m - loss gain twentyfold.
 
     At the true mean the bets are fair, so that happens in at most one draw in 20. Each bet is
     sized by the variance of the rows before it.
@@ -32,7 +32,7 @@ def _betting_limit(losses: np.ndarray) -> float:
 
 
 def upper_limit(losses: np.ndarray, is_yes_or_no: bool) -> float:
-    """From independent rows. Losses that can only be 0 or 1 get Clopper and Pearson's."""
+    """The limit from independent rows. It is Clopper and Pearson's if a loss is 0 or 1."""
     if not is_yes_or_no:
         return _betting_limit(losses)
     misses, hits = losses.sum(), len(losses) - losses.sum()

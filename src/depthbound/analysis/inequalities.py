@@ -23,7 +23,7 @@ class System(NamedTuple):
 
 
 def _whole(values: np.ndarray) -> list[int]:
-    """The values times one power of two, exactly."""
+    """Whole numbers in exactly the proportions of these values."""
     ratios = [value.as_integer_ratio() for value in values.tolist()]
     common = max(denominator for _, denominator in ratios)
     return [numerator * (common // denominator) for numerator, denominator in ratios]
@@ -56,7 +56,8 @@ def _dot(one: list[int], other: list[int]) -> int:
 
 
 def _guesses(systems: list[System]) -> list[np.ndarray]:
-    """The multipliers of: minimise t ≥ 0, with G·w + t ≥ z. All are solved side by side as one."""
+    """Approximate weights λ: the multipliers of the program "minimise t ≥ 0 with G·w + t ≥ z".
+    All systems go into one program, which is quicker."""
     from scipy.optimize import linprog
     from scipy.sparse import block_diag
 

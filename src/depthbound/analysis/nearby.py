@@ -20,7 +20,7 @@ SLACK = 1e-9  # relative. It covers the rounding of sums and of the net's own ar
 WIDEST = 1e3  # the largest radius that is tried
 CLOSE = 0.98  # the share of the broken radius that is enough
 MOST_RADII = 14
-# One radius gets as many boxes as fill so many entries of Jacobians, and some for each sample.
+# The budget for one radius: entries of the boxes' Jacobians, but at least some boxes a sample
 ENTRIES, LEAST_BOXES = 4_000_000, 8
 CHUNK_ENTRIES = 2**14
 
@@ -37,7 +37,7 @@ class Nearby:
 
 
 class _Boxes(NamedTuple):
-    """Along the last axis."""
+    """Boxes of inputs, which lie along the last axis of each array."""
 
     samples: np.ndarray  # whose surroundings each is a part of
     offsets: np.ndarray  # (features, boxes): of its centre from that sample
@@ -88,7 +88,7 @@ class _Search:
         return is_open, shares.argmax(axis=0)
 
     def _try_corners(self, boxes: _Boxes, last: Enclosure) -> None:
-        """Of each box, the one towards which the error rises."""
+        """Look for a miss in each box, at the corner towards which the error rises."""
         targets = self._targets[:, boxes.samples]
         rises = np.empty_like(targets)
         self._problem.loss.error.squared(np, last.centre.high, targets, rises)
@@ -126,7 +126,7 @@ class _Search:
 
 
 def _radius(search: _Search, problem: Problem, features: int) -> tuple[float, _Boxes | None]:
-    """By bisection, once some radius is proved and some is not."""
+    """The largest radius that is proved, and the boxes that prove it. It is found by bisection."""
     samples, random = np.arange(problem.samples), np.random.default_rng(0)
     for radius in np.geomspace(1e-3, WIDEST, 40):  # a first miss, to start from
         if radius < search.broken:

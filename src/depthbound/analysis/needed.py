@@ -85,7 +85,10 @@ def _linear_model(inputs: np.ndarray, labels: np.ndarray, classes: int) -> Syste
 def _is_unsolvable(
     inputs: np.ndarray, labels: np.ndarray, question: Any, systems: Callable[..., list[System]]
 ) -> np.ndarray:
-    """Remembered, since nets of all depths on the same samples ask the same question."""
+    """Whether each case's system is proved to have no solution.
+
+    The answers are remembered, since nets of all depths on the same samples ask the same question.
+    """
     keys = [(question, sha256(x.tobytes() + y.tobytes()).digest()) for x, y in zip(inputs, labels)]
     if new := [index for index, key in enumerate(keys) if key not in _proofs]:
         found = have_no_solution(systems(inputs[new], labels[new]))

@@ -29,7 +29,10 @@ class Predictions(NamedTuple):
         units: np.ndarray | None = None,
         folds: np.ndarray | None = None,
     ) -> "Predictions":
-        """Those of the best constant. By default the rows are independent, and weigh the same."""
+        """The predictions of the best constant.
+
+        By default the rows are independent, and weigh the same.
+        """
         rows = len(labels)
         return cls(
             labels.astype(int) if classes else labels,
@@ -50,7 +53,7 @@ class Predictions(NamedTuple):
         units: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> "Predictions":
-        """The best constant's, for the rows at each fold's indexes in turn."""
+        """The predictions of the best constant, for the rows of one fold after another."""
         rows, fold = np.concatenate(folds), np.repeat(range(len(folds)), list(map(len, folds)))
         own_weights = None if weights is None else weights[rows]
         return cls.constant(labels[rows], classes, own_weights, units[rows], fold)

@@ -26,5 +26,5 @@ def declared(*records: type) -> dict[str, Quantity]:
 
 
 def unboxed(values: dict[str, Any]) -> dict[str, Any]:
-    """With Python's own numbers where these are one net's. A batch keeps its arrays."""
+    """The values with NumPy's scalars turned into Python's. A batch keeps its arrays."""
     return {name: v if np.ndim(v) else np.asarray(v).item() for name, v in values.items()}

@@ -45,7 +45,7 @@ def _log_loss(run: Predictions) -> float:
 
 
 def _auc(run: Predictions) -> float:
-    """With more than two classes, the mean of each one's against all the others."""
+    """With more than two classes, it is the mean AUC of each class against all the others."""
     assert run.probabilities is not None
     areas = []
     for label in range(run.classes if run.classes > 2 else 1):

@@ -29,14 +29,14 @@ class TrajectoryBounds(Turnpike):
 
 @dataclass(frozen=True)
 class DepthBounds(TrajectoryBounds):
-    """With what needs the net and the labels too."""
+    """A trajectory's bounds, and the results that also need the net and the labels."""
 
     accuracy: Annotated[float, "training accuracy"]
     test_accuracy: Annotated[float, "test accuracy"]
     score: Annotated[float, "training score: the accuracy, or R² for real values"]
     test_score: Annotated[float, "test score"]
     depth_floor: Annotated[float, "no shallower net has zero risk; inf if no net has"]
-    depth_floor_accurate: Annotated[float, "no shallower net classifies every sample; likewise"]
+    depth_floor_accurate: Annotated[float, "no shallower net classifies every sample; or inf"]
     has_conflict: Annotated[int, "1 if two samples have the same inputs and different classes"]
     depth_accurate: Annotated[float, "first layer with the wanted training accuracy"]
     test_accuracy_cropped: Annotated[float, "test accuracy of the net cropped at depth_accurate"]

@@ -43,11 +43,11 @@ class Loss(NamedTuple):
 
     @property
     def grain(self) -> float:
-        """The most that one block adds to it."""
+        """The most that one block of rows adds to the loss."""
         return float((self.value - self.without_block).max(initial=0))
 
     def quantile(self, level: float) -> float:
-        """Student's, since the blocks may be few."""
+        """Of Student's distribution and not the normal one, since the blocks may be few."""
         return float(stdtrit(len(self.without_block) - 1, level))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.utils import _safe_indexing, get_tags  # the first is public, for all its name
+from sklearn.utils import _safe_indexing, get_tags  # both are public
 
 from depthbound.analysis.choice import has_failed
 from depthbound.analysis.predictions import Predictions
@@ -40,7 +40,10 @@ class _Job:
         return model
 
     def said(self, model: Any, rows: np.ndarray) -> np.ndarray:
-        """Logits if the model has probabilities, and else indexes of classes, or values."""
+        """The model's logits on these rows.
+
+        Without probabilities, its classes or values instead.
+        """
         inputs = _safe_indexing(self.inputs, rows)
         if not len(self.classes):
             return np.asarray(model.predict(inputs), float).reshape(len(rows))
@@ -61,7 +64,7 @@ class _Job:
 
 
 def _task_of(model: Any) -> TaskName | None:
-    """None if the model does not say, and the labels must."""
+    """The task that the model declares, or None if it has to be guessed from the labels."""
     kind = get_tags(model).estimator_type if hasattr(model, "__sklearn_tags__") else None
     return (
         "classification" if kind == "classifier" else "regression" if kind == "regressor" else None

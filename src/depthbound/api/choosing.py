@@ -121,7 +121,7 @@ def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
 
 
 def ties_of(copies: np.ndarray, groups: Any, cv: Any) -> Ties:
-    """A row without a group is one of its own."""
+    """What ties rows together. A row without a group forms a group of its own."""
     from sklearn.model_selection import TimeSeriesSplit
 
     rows, subjects = np.arange(len(copies)), None
@@ -132,7 +132,7 @@ def ties_of(copies: np.ndarray, groups: Any, cv: Any) -> Ties:
 
 
 def folds_of(labels: np.ndarray, ties: Ties, cv: Any, seed: int) -> list[Split]:
-    """As indexes. `cv` is None, a number of folds, or whatever scikit-learn takes."""
+    """The folds, as indexes. `cv` is None, a number of folds, or whatever scikit-learn takes."""
     from sklearn.model_selection import check_cv
 
     if cv is None or isinstance(cv, Integral):
@@ -177,7 +177,7 @@ def warn_of_indexes(frame: Any, labels: Any) -> None:
 
 
 def warn_of_ties(frame: Any, groups: Any, cv: Any) -> None:
-    """Where a data frame plainly has subjects or dates, and the splits would ignore them."""
+    """Warn if a data frame plainly has subjects or dates, and the splits would ignore them."""
     if not isinstance(frame := as_pandas(frame), pd.DataFrame) or not (
         cv is None or isinstance(cv, Integral)
     ):

@@ -84,11 +84,11 @@ class Fit:
 
 @dataclass(frozen=True)
 class RobustBounds(DepthBounds, Nearby):
-    """With `robustness=True`."""
+    """What `depth_bounds` returns with `robustness=True`."""
 
 
 def _column_names(inputs: Any) -> list[str] | None:
-    """A data frame's, unless they only count its columns."""
+    """A data frame's column names, or None if they are just 0, 1, 2 and so on."""
     names = list(getattr(inputs, "columns", ()))
     if names == list(range(len(names))):
         return None

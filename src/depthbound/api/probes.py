@@ -41,7 +41,7 @@ class Audit(choosing.Chosen):
     classes: np.ndarray  # sorted; none for real values
 
     def predict(self, states: ArrayLike) -> np.ndarray:
-        """From the states of layer `depth`."""
+        """Each row's class or value, from its state at layer `depth`."""
         rows = matrix(states, "states")
         if rows.shape[1] != self.weight.shape[1]:
             raise DepthboundError(

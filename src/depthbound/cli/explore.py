@@ -31,7 +31,7 @@ FORMATS = {"table": markup.plain, "csv": markup.csv, "json": markup.json_rows}
 
 
 def _choices(archive: xr.Dataset, name: str, text: str) -> list:
-    """5 or 5,10 or 2..8, with either end of a range optional."""
+    """Read a filter such as 5, or 5,10, or 2..8. Either end of a range may be left out."""
     if schema.is_text(name):  # a name may itself hold commas or dots
         return (
             [text]

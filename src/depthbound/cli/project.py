@@ -22,13 +22,13 @@ SNAKEFILE = bundle() / "workflow/Snakefile"  # for a user's own to include
 
 
 def _has_own_profile(name: str) -> bool:
-    """In one of the places where Snakemake looks."""
+    """Whether the user has this profile in one of the places where Snakemake looks."""
     folders = Path(), user_config_path("snakemake"), site_config_path("snakemake")
     return any((folder / name).exists() for folder in folders)
 
 
 def _with_our_profiles(arguments: list[str]) -> list[str]:
-    """Ours come first, so that the user's own add to them and override them."""
+    """Put our profiles first, so that the user's own can add to them and override them."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--profile", action="append", default=[])
     parser.add_argument("--snakefile", "-s", default=bundle() / "Snakefile")
@@ -46,7 +46,7 @@ def _with_our_profiles(arguments: list[str]) -> list[str]:
 
 
 def _check_configs(arguments: list[str]) -> None:
-    """Snakemake reads them before we do, and would answer some faults with a traceback."""
+    """Check the config files before Snakemake does, which answers some faults with a traceback."""
     from depthbound.study.loading import read_settings
 
     parser = ArgumentParser(add_help=False, allow_abbrev=False)

@@ -90,7 +90,7 @@ def private_cluster(nodes: list[Node], job: str, stop: Event) -> Iterator[None]:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself would retry for many minutes."""
+    """Fail at once if nothing listens at the address. Ray would retry for many minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
     if not port.isdecimal() or int(port) > 65535:
         raise DepthboundError(f"ray.address: {address!r} should be HOST:PORT, or auto")

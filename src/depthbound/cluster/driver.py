@@ -40,14 +40,14 @@ class Sweep:
         self._survey()
 
     def _survey(self) -> None:
-        """Nodes come and go while a sweep runs."""
+        """Count the cores and the memory again, since nodes come and go while a sweep runs."""
         nodes = [node["Resources"] for node in working_nodes()]
         self._surveyed_at = time.monotonic()
         self._cpus = max(1, int(sum(node["CPU"] for node in nodes)))
         self._most_memory = max((node.get("memory", 0) for node in nodes), default=float("inf"))
 
     def _batches_well(self, case: Case) -> bool:
-        """Not if its time is hard to predict, or if it may have killed a worker."""
+        """A case goes alone if its time is hard to predict, or if it may have killed a worker."""
         return case.solver != "ipopt" and not self._deaths[case]
 
     def _next_batch(self) -> list[Case]:

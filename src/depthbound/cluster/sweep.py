@@ -31,7 +31,7 @@ def _stop_on_signals(stop: Event) -> None:
 
 
 def _is_quick(cases: list[Case]) -> bool:
-    """IPOPT's time is too hard to predict."""
+    """Whether the cases are too quick to be worth Ray. IPOPT's never are, being hard to predict."""
     is_short = sum(map(estimates.seconds, cases)) < RAY_START_SECONDS
     return is_short and all(case.solver != "ipopt" for case in cases)
 

@@ -36,7 +36,7 @@ def _signatures(table: Table, values: np.ndarray) -> list[bytes]:
 
 
 class Preparation(NamedTuple):
-    """As under a table in the config."""
+    """The config's keys that say how a table is split and scaled."""
 
     test_share: float = 0.2
     keep_repeats_together: bool = True
@@ -46,7 +46,10 @@ class Preparation(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """As a fixed head takes it: the classes by name, and the features as they stand."""
+    """A table for a fixed head.
+
+    Its classes are sorted by name, and its features keep their order.
+    """
 
     depths: ClassVar[Sequence[int]] = ()  # to try by default, in place of the axis's one
 
@@ -125,7 +128,11 @@ class Dataset:
         return np.setdiff1d(np.arange(len(self.table.features)), used)
 
     def _choices(self) -> list[int]:
-        """A table of plain numbers and classes has none, and so keeps its released ids."""
+        """The choices that enter the digest.
+
+        A table of plain numbers and classes has none, and so keeps the case ids of earlier
+        releases.
+        """
         table = self.table
         is_noisy = np.ptp(table.values[:, self._constant][self.training_rows], axis=0).any()
         is_plain = table.has_classes and not (table.categories or is_noisy)
@@ -136,13 +143,13 @@ class Dataset:
         )
 
     def _marks(self) -> list:
-        """What else shapes its nets, if anything does."""
+        """Any further settings that shape the nets, and so enter the digest."""
         ties = self.ties(self.training_rows)
         return [ties.subjects, ties.times]
 
     @cached_property
     def digest(self) -> str:
-        """Of the parsed values and the split, whatever the file's spelling."""
+        """A digest of the parsed values and the split. How the file spells them does not matter."""
         labels = self.labels if self.table.has_classes else self.table.labels
         digest = sha256(np.column_stack([self.table.values, labels, self.is_test]).data)
         digest.update(np.array(self._choices(), "<i8").tobytes())
@@ -193,7 +200,7 @@ class Dataset:
 
 
 class LearnedDataset(Dataset):
-    """As a learned head takes it. Nothing depends on names or on the order of the columns.
+    """A table for a learned head. Nothing in it depends on names or on the order of the columns.
 
     So the workflow and an estimator train the same nets on the same rows.
     """
@@ -202,7 +209,7 @@ class LearnedDataset(Dataset):
 
     @staticmethod
     def _class_order(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """By their first rows. Those that have none come last."""
+        """The classes in the order of their first rows. Those without a row come last."""
         return np.argsort(np.unique(np.r_[labels, : len(classes)], return_index=True)[1])
 
     @staticmethod

@@ -119,7 +119,8 @@ def _calendar_inputs(source: int, days: np.ndarray) -> list[Input]:
 
 
 def _parts(inputs: int, rows: int) -> list[np.ndarray]:
-    """A few inputs at a time, since categories can make them a hundred times the table's size."""
+    """Encode a few inputs at a time, since categories can make the result a hundred times the
+    table's size."""
     count = min(ceil(inputs * rows / PART_ENTRIES), inputs // 2 or 1)
     return np.array_split(np.arange(inputs), count)
 
@@ -162,7 +163,9 @@ def live_inputs(encoding: Encoding) -> np.ndarray:
 
 
 def tamed(encoding: Encoding, values: np.ndarray, has_classes: bool, wild: list[int]) -> Encoding:
-    """Without its dead inputs, and with knees, so that no outlier throws the net far off.
+    """The encoding without its constant inputs, and with knees.
+
+    Beyond a knee an input grows more slowly, so that no outlier throws the net far off.
 
     Bending an input would bend a linear truth too. That hardly moves a class, but it does move a
     real value, so there the knees are at the ends of the training rows. The features with `wild`

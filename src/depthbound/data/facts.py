@@ -41,7 +41,7 @@ class Facts:
 
     @classmethod
     def of_points(cls, features: int, labelling: Labelling) -> "Facts":
-        """Of a generated data set, whose inputs are used as they are."""
+        """The facts of a generated data set, whose inputs are used as they are."""
         names = [f"x{number + 1}" for number in range(features)]
         return cls(names, labelling, Encoding.only_scaling(Scaling.identity(features)))
 

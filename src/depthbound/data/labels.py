@@ -25,11 +25,11 @@ class Labelling(NamedTuple):
         return cls(np.empty(0, object), float(values.mean()), float(values.std()) or 1.0)
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
-        """Indexes of classes pass as they are."""
+        """Standardise real values. Indexes of classes stay as they are."""
         return labels if len(self.classes) else (labels - self.mean) / self.scale
 
     def of_labels(self, labels: np.ndarray) -> np.ndarray:
-        """From the labels themselves. The classes must be sorted."""
+        """Encode the labels as the user gave them. The classes must be sorted."""
         if not len(self.classes):
             return self.encode(numbers(labels, "labels"))
         for label in labels[~np.isin(labels, self.classes)][:1]:

@@ -32,7 +32,10 @@ def originals(values: np.ndarray) -> np.ndarray:
 
 
 def wild_cells(column: np.ndarray) -> np.ndarray:
-    """Marks a few that lie beyond a wide gap, such as a 99999. A long tail has no such gap."""
+    """Mark the few cells that lie beyond a wide gap, such as a 99999.
+
+    A long tail has no such gap.
+    """
     present = column[~np.isnan(column)]
     distances = np.abs(column - np.median(present)) if len(present) else column
     ordered = np.sort(distances[distances > 0])
@@ -42,7 +45,7 @@ def wild_cells(column: np.ndarray) -> np.ndarray:
 
 
 def without_wild_cells(values: np.ndarray, columns: list[int]) -> np.ndarray:
-    """With the median in their place, in these columns."""
+    """The values, with the median in place of the wild cells of these columns."""
     tame = values.copy() if columns else values
     for index in columns:
         if (is_wild := wild_cells(values[:, index])).any():

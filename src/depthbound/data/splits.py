@@ -74,7 +74,7 @@ def _firsts(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _by_time(times: np.ndarray) -> np.ndarray:
-    """The share of the rows that are earlier."""
+    """For each row, the share of the rows that are earlier."""
     return np.searchsorted(np.sort(times), times) / len(times)
 
 
@@ -131,7 +131,10 @@ def fold_count(rows: int) -> int:
 def folds(
     labels: np.ndarray, ties: Ties, random: np.random.Generator, count: int | None = None
 ) -> list[Split]:
-    """All of `count` folds or, by default, as many of five as pay. None has an empty side."""
+    """All of `count` folds.
+
+    By default only as many of five as are worth their time. Each has rows on both sides.
+    """
     parts, used = count or FOLDS, count or fold_count(len(labels))
     if ties.is_plain:
         firsts, original = _firsts(ties.copies)

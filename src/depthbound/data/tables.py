@@ -38,7 +38,10 @@ class Table:
         return np.array([name in self.dates for name in self.features])
 
     def without(self, feature: str, why: str) -> "Table":
-        """As it is, if that is no feature or the only one."""
+        """The table without this column.
+
+        It stays as it is if the column is no feature, or the only one.
+        """
         kept = [name != feature for name in self.features]
         if all(kept) or not any(kept):
             return self

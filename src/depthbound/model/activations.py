@@ -28,7 +28,7 @@ class Activation(NamedTuple):
     @property
     @lru_cache(maxsize=64)  # noqa: B019 (it keeps only a few records alive)
     def is_1_lipschitz(self) -> bool:
-        """As the path quantities need."""
+        """Whether the slope is at most 1 in size, as the path quantities need."""
         return bool(np.abs(self.slope(np, POINTS, self.value(np, POINTS))).max() <= 1 + 1e-9)
 
 

@@ -63,7 +63,7 @@ class Architecture(NamedTuple):
         return self.head[1] if self.head else self.width
 
     def with_ramps(self, count: int) -> "Architecture":
-        """Each is one more input."""
+        """The architecture with one more input for each ramp."""
         return self._replace(head=(self.inputs + count, self.outputs)) if count else self
 
     @property

@@ -93,7 +93,8 @@ class Net:
         return _matrices(self.parameters, self.architecture.layout.readout)
 
     def head_maps(self, inputs: int) -> tuple[np.ndarray, np.ndarray]:
-        """[E, e] for so many inputs, and [P, p]. A fixed head's only pad the input, and copy."""
+        """[E, e] and [P, p]. For a fixed head, they are the maps that pad the input and copy the
+        state."""
         if self.architecture.head:
             return self.embedding, self.readout
         batch, width = self.parameters.shape[:-1], self.width
@@ -109,7 +110,10 @@ class Net:
         return net
 
     def with_ramps(self, ramps: np.ndarray) -> "Net":
-        """The same function, from a net that has none, since their columns of E are zero."""
+        """The same net with ramps as further inputs.
+
+        Their columns of E are zero, so they change nothing.
+        """
         shape = self.architecture.with_ramps(len(ramps))
         net = Net(shape, np.zeros(shape.size), ramps)
         net.controls[:], net.readout[:] = self.controls, self.readout
@@ -117,14 +121,14 @@ class Net:
         return net
 
     def check_inputs(self, columns: int) -> None:
-        """A fixed head pads fewer."""
+        """Refuse a wrong number of columns. A fixed head also takes fewer, and pads them."""
         wanted, is_exact = self.architecture.inputs - self.ramps.shape[-2], self.architecture.head
         if columns > wanted or (is_exact and columns < wanted):
             most = "" if is_exact else "at most "
             raise DepthboundError(f"inputs should have {most}{wanted} columns, not {columns}")
 
     def beside_ramps(self, inputs: np.ndarray) -> np.ndarray:
-        """The inputs as E takes them."""
+        """The inputs followed by the ramps' values, which is what E takes."""
         if not self.ramps.size:
             return inputs
         return np.concatenate([inputs, ramp_values(self.ramps, inputs)], axis=-1)

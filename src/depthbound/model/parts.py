@@ -73,7 +73,7 @@ def _checked_loss(given: Loss) -> tuple[Loss, list]:
 
 
 def admit(part: Activation | Loss) -> str:
-    """Check it, and return the digest by which it can be found from now on."""
+    """Check a part, and return the digest by which it can be found from now on."""
     checked = _checked_activation(part) if isinstance(part, Activation) else _checked_loss(part)
     digest = "p" + sha256(repr(checked[1]).encode()).hexdigest()[:15]
     _loaded[digest] = checked[0]
@@ -88,12 +88,15 @@ def _ask_for_plugin(name: str, *_: Any) -> NoReturn:
 
 
 def activation(name: str, digest: str) -> Activation:
-    """If it is not loaded, one that says so when it is used."""
+    """The activation with this digest.
+
+    If its plugin is not loaded, using it raises an error that says so.
+    """
     missing = partial(_ask_for_plugin, name)
     return _loaded.get(digest) or Activation(missing, missing)
 
 
 def loss(name: str, digest: str) -> Loss:
-    """Likewise."""
+    """The loss with this digest, or likewise one that asks for its plugin."""
     missing = partial(_ask_for_plugin, name)
     return _loaded.get(digest) or Loss(missing, missing, Error(missing, missing, True))

@@ -25,7 +25,10 @@ def ramp_values(ramps: np.ndarray, inputs: np.ndarray) -> np.ndarray:
 
 
 def ramps_for(inputs: np.ndarray, bins: int) -> np.ndarray:
-    """Centred on these inputs. One with only two values, such as a category's, needs none."""
+    """Ramps for the quantile bins of these inputs, with a mean of zero on them.
+
+    An input with only two values, such as a category's, needs none.
+    """
     sample = inputs[:: -(-len(inputs) // QUANTILE_ROWS)]
     is_inner = (sample.min(axis=0) < sample) & (sample < sample.max(axis=0))
     numbers = np.flatnonzero(is_inner.any(axis=0))

@@ -78,7 +78,7 @@ def _close() -> None:
 
 
 def call(function: Callable[[], None], log_file: Path) -> str:
-    """Return why it failed, or nothing."""
+    """Run a stage in a process of its own. Return why it failed, or nothing."""
     answer, reply = _context.Pipe(duplex=False)
     stage = _context.Process(target=_run, args=(function, log_file, dict(os.environ), reply))
     try:

@@ -48,7 +48,7 @@ def stage_lock(work: Path, stage: str) -> FileLock:
 
 
 def await_stages(work: Path) -> None:
-    """Those of a killed run."""
+    """Wait until the stages of a killed run have ended."""
     for path in work.glob("stage-*.lock"):
         try:
             with FileLock(path, timeout=PATIENCE_SECONDS):

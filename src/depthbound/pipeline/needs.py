@@ -47,7 +47,10 @@ def _number(resources: Any, name: str) -> int:
 
 
 def analysis_resources(needs: Needs, settings: Any) -> dict[str, Any]:
-    """A further attempt gets more. `default-resources` can raise these, and not lower them."""
+    """What a later stage asks for, which grows with each attempt.
+
+    `default-resources` can only raise it.
+    """
     least_mb, least_minutes = (
         _number(settings.default_resources, n) for n in ("mem_mb", "runtime")
     )

@@ -38,7 +38,10 @@ class Fingerprint(NamedTuple):
         return cls(status.st_size, checksum, status.st_mtime_ns)
 
     def fits(self, path: Path) -> bool:
-        """A file is read only if its time has changed, as a copy's has."""
+        """Whether the file is as recorded.
+
+        It is read only if its time has changed, as after a copy.
+        """
         if not path.is_file() or (status := path.stat()).st_size != self.size:
             return False
         return status.st_mtime_ns == self.modified or self.of(path).checksum == self.checksum

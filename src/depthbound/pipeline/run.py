@@ -143,7 +143,7 @@ class Run:
     def stage(
         self, function: Callable, input: Any, output: Any, params: Any, log: Any, **others: Any
     ) -> None:
-        """Call it with the job's inputs, outputs and parameters, by their names."""
+        """Run the stage with the job's inputs, outputs and parameters, which are passed by name."""
         if not self._has_begun:
             self._fail("first", "leave out --no-hooks, and call RUN.begin() in your own `onstart`")
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))

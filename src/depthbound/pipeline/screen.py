@@ -38,7 +38,7 @@ class Screen:
                     handler.addFilter(self._shows)
 
     def explain(self, fault: str) -> None:
-        """In place of Snakemake's account of it."""
+        """Print our message for a fault, in place of Snakemake's."""
         self._is_explained = True
         say(fault)
         logger.info(fault)

@@ -53,7 +53,7 @@ def record_job(work: Path, job: str) -> None:
 
 
 def refuse_running_jobs(work: Path) -> None:
-    """A job goes on when its run is killed."""
+    """Refuse to start while an earlier run's job is still going, as it does after a kill."""
     for path in work.glob("slurm-jobs/*"):
         job, state = path.name, ""
         with suppress(DepthboundError, OSError):  # as on a machine without Slurm

@@ -91,7 +91,7 @@ def is_numeric(frame: pd.DataFrame) -> list[bool]:
 
 
 def _rows(frame: pd.DataFrame, columns: list[Column], escaped: Callable[[str], str]) -> Iterator:
-    """A number needs no escape, unless it is infinite or missing."""
+    """The cells as escaped text. A number needs no escape, unless it is infinite or missing."""
 
     def of_number(text: str) -> str:
         return text if text[-1].isdigit() else escaped(text)

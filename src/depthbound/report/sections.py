@@ -58,7 +58,7 @@ class Sections:
         return Captioned("", table.assign(**masked))
 
     def figures(self, names: list[str]) -> list[str]:
-        """Those that apply, from the one that shows the answer."""
+        """The figures that apply, starting with the one that shows the answer."""
         shown = [name for name in names if self.has_theory or not _OF_THEORY.match(name)]
         leads = (name for lead in _LEADS for name in shown if re.match(lead, name))
         return list(dict.fromkeys([next(leads), *shown])) if shown else []

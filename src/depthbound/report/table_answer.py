@@ -16,7 +16,7 @@ from depthbound.results.archive.contest import Contest
 
 
 def mean_interval(contest: Contest, candidate: int) -> np.ndarray:
-    """Of the validation score. It is that of the folds' nets, and not of the final one."""
+    """The validation score's interval. It speaks of the folds' nets, and not of the final one."""
     runs = contest.runs["validation"][candidate]
     return np.mean([interval(contest.choice.scoring.shown, run) for run in runs], axis=0)
 

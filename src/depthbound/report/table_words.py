@@ -32,7 +32,7 @@ def _spelt(score: Score, value: float) -> str:
 
 
 def _at_most(score: Score, gain: float) -> str:
-    """An upper limit is rounded up. One below zero still does not show that there is no gain."""
+    """An upper limit on a gain, rounded up. It is never said to be zero, which no test can show."""
     if not score.perfect:
         return f"{number(1.005 * max(gain, 0), 3)} in {score.label}"
     steps = max(1, ceil(1000 * gain))

@@ -110,7 +110,7 @@ def _skips(start: Any, end: Any) -> bool:
 
 
 def _are_branches(calls: list[_Call]) -> bool:
-    """Whether their caller adds each to the state, as in x = x + block(x)."""
+    """Whether the caller adds each module's output to the state, as in x = x + block(x)."""
     first, last = calls[0], calls[-1]
     is_kept = len(calls) > 2 or _skips(first.start, last.start)
     return not _skips(first.start, first.end) and _skips(first.end, last.start) and is_kept
@@ -147,7 +147,11 @@ class _Finder:
         return _parent(name), type(self.modules[name])
 
     def residual(self) -> list[str]:
-        """The repeated classes, from the one with the most weights, and then their odd siblings."""
+        """The residual blocks.
+
+        Repeated classes are taken first, starting with the one that has most weights. Then come
+        their siblings of other classes.
+        """
         by_class = defaultdict(list)
         for name in self.with_matrix:
             if name in self.branches or _skips(self.calls[name].start, self.calls[name].end):
@@ -189,7 +193,7 @@ class _Finder:
 
 
 def names_of(model: nn.Module, blocks: Any) -> list[str]:
-    """Of what the user has named: a container of blocks, or several containers or blocks."""
+    """The names of the blocks that the user gave: in one container, or as a list."""
     names = {module: name for name, module in model.named_modules()}
     by_name = {name: module for module, name in names.items()}
     is_one = isinstance(blocks, str | nn.Module) and (blocks in names or isinstance(blocks, str))

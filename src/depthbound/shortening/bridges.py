@@ -84,7 +84,10 @@ class Bridges:
         }
 
     def record(self, batch: Batch, share: float) -> None:
-        """Keep this share of `TOKENS`, drawn by their weight. Padding has none, and so is left."""
+        """Keep this share of `TOKENS` from the batch, drawn by weight.
+
+        Padding has none, and is never drawn.
+        """
         runs: dict[int, dict[str, _Seen]] = defaultdict(dict)
         for name, seen in self._watch(batch).items():
             runs[self._blocks[name].run][name] = seen
@@ -100,7 +103,8 @@ class Bridges:
                 )
 
     def _sums(self, span: tuple[str, ...]) -> _Sums | None:
-        """Of the span's whole change against the state before it. None if nothing depends on it."""
+        """The sums for regressing the span's change on the state before it, or None if the
+        output does not depend on that change."""
         batches = list(zip(*(self._seen[name] for name in span)))
         total = torch.cat([seen[-1].weight for seen in batches]).sum()
         if not total > 0:
@@ -118,7 +122,10 @@ class Bridges:
         return _Sums(centre, mean, gram, cross)
 
     def fit(self, span: tuple[str, ...]) -> nn.Sequential | None:
-        """By weighted ridge regression, and of a lower rank where a full one would save little."""
+        """A bridge, by weighted ridge regression.
+
+        Its rank is lowered where a full one would save little.
+        """
         if (sums := self._sums(span)) is None:
             return None
         diagonal = sums.gram.diagonal()

@@ -19,14 +19,18 @@ TIMINGS = 3
 
 
 def is_far_past(losses: list[float], tolerance: float) -> bool:
-    """On the search's rows, so that the rows which judge the net have no say in their number."""
+    """Whether a net clearly fails on the search's rows.
+
+    The rows that judge it must have no say in how many of them it gets, or its limit would not
+    hold.
+    """
     return len(losses) > 1 and mean(losses) - stdev(losses) / sqrt(len(losses)) > tolerance
 
 
 def judge(
     trials: Trials, nets: list[Net], near: int, task: Task, rows: Rows, progress: Progress
 ) -> list[Measured]:
-    """The first `near` nets get all the rows, and the others a few."""
+    """Measure the first `near` nets on all rows outside the sample, and the others on a few."""
     found = [Measured([], []) for _ in nets]
     for done, batches in enumerate(rows.others(FAR_ROWS), start=1):
         for batch, is_marked in batches:

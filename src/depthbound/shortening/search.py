@@ -38,7 +38,7 @@ class Search:
         self._made: dict[tuple[Block, ...], StandIn] = {}
 
     def _stand_in(self, block: Block, span: tuple[Block, ...] = ()) -> StandIn:
-        """With a bridge over the span, if there is one."""
+        """The block's stand-in, with a bridge over the span if one is given."""
         if (key := (block, *span)) not in self._made:
             bridge = self._bridges.fit(tuple(each.name for each in span)) if span else None
             self._made[key] = StandIn(self._model.get_submodule(block.name), block.form, bridge)
@@ -60,7 +60,10 @@ class Search:
         return net | self._bridged(next(span for span in spans if block in span))
 
     def _cheapest_span(self, length: int, alone: dict[_Removal, float]) -> list[Net]:
-        """One bridge often beats several, which removing one block at a time can miss."""
+        """A net without `length` neighbouring blocks, if a run has so many.
+
+        One bridge often beats several, which removing one block at a time can miss.
+        """
         blocks, starts = self._blocks, range(len(self._blocks) - length + 1)
         costs = [alone[_Removal(place, True)] for place in range(len(blocks))]
         starts_in_a_run = [at for at in starts if blocks[at].run == blocks[at + length - 1].run]

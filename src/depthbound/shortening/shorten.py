@@ -49,7 +49,7 @@ def _too_few_rows(tolerance: float) -> DepthboundError:
 
 
 def _rows_needed(losses: list[float], is_yes_or_no: bool, tolerance: float) -> int | None:
-    """With those of the sample, rounded up to two digits."""
+    """The rows that the user should pass, the sample included, rounded up to two digits."""
     if (judged := guarantee.rows_needed(np.array(losses), is_yes_or_no, tolerance)) is None:
         return None
     rows = ceil(judged / (1 - SAMPLE_SHARE))
@@ -58,7 +58,7 @@ def _rows_needed(losses: list[float], is_yes_or_no: bool, tolerance: float) -> i
 
 
 def _scores(judged: list[Measured], task: Task, tolerance: float) -> pd.DataFrame:
-    """The first row is the original's."""
+    """Each net's loss and limit, after a first row for the original."""
     rows = [(0.0, 0.0, len(judged[0].losses), 0.0)]
     for losses, distances in judged:
         limit = guarantee.upper_limit(np.array(losses), task.is_yes_or_no)

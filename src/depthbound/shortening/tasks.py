@@ -206,7 +206,7 @@ def _main_output(output: Any) -> Tensor:
 
 
 def _agree(one: Tensor, other: Tensor) -> bool:
-    """Up to rounding."""
+    """Whether the two are equal up to rounding."""
     rounding = max(1e-3, 16 * torch.finfo(one.dtype).eps)
     if one.shape != other.shape:
         return False
@@ -250,7 +250,7 @@ def _are_probabilities(values: Tensor) -> bool:
 def task_of(
     model: nn.Module, batch: Batch, state_width: int, name: TaskName | None, pick: Callable | None
 ) -> Task:
-    """From the model's output on one batch, unless the user has said."""
+    """The task that the user names, or else the one that the model's output on a batch suggests."""
     if name not in (None, *get_args(TaskName)):
         raise DepthboundError(f"task should be one of {get_args(TaskName)}, not {name!r}")
     pick = pick or _main_output

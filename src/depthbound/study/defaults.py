@@ -59,7 +59,11 @@ def _size(case: Mapping[str, Any]) -> _Size:
 
 
 def _prior(case: Mapping[str, Any], data: Dimensions) -> float:
-    """On a table, a prior that more rows outweigh. Very few rows get a weaker one, to be heard."""
+    """The default r on a table.
+
+    It acts as a prior that more rows outweigh. Very few rows get a smaller r, or it would drown
+    them.
+    """
     if case["stopping"] == "never" and not (case["table"] and case["depth"]):
         return 0.1  # little noise, or little room to fit it
     smallest = _SIZES[case["stopping"]][0]
@@ -88,7 +92,7 @@ _BY_HEAD: dict[str, dict[str, Rule]] = {
 
 
 def rules(head: str) -> dict[str, Rule]:
-    """By axis, in the order in which they are applied."""
+    """The rule for each axis's default, in the order in which they are applied."""
     return {"samples": _samples, "solver": lambda case, data: "auto", **_BY_HEAD[head]}
 
 
@@ -101,5 +105,5 @@ _FOLLOWERS["dataset"] = ["head", *_FOLLOWERS["head"]]
 
 
 def followers(axes: Iterable[str], heads: Collection[str]) -> set[str]:
-    """The axes that may vary along these without having been swept."""
+    """The axes whose defaults change with these axes, and so vary without having been swept."""
     return {name for axis in axes if "learned" in heads for name in _FOLLOWERS.get(axis, ())}

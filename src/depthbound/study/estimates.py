@@ -19,7 +19,7 @@ WIDE_INPUTS = 2000  # at most, on which V is measured for a learned head, whose 
 
 
 def _largest_shape(case: Case) -> Architecture:
-    """With all the ramps that it may get."""
+    """The case's architecture, with all the ramps that it may get."""
     ramps = min(MOST_RAMPS, MOST_ENTRIES // case.samples, 16 * case.input_count)
     return case.architecture.with_ramps(ramps if case.bins and case.depth else 0)
 
@@ -72,7 +72,7 @@ def memory(case: Case) -> int:
 
 
 def path_stride(case: Case) -> int:
-    """The path quantities are measured on every so-manyth training sample."""
+    """The step between the training samples on which the path quantities are measured."""
     return ceil(case.samples / WIDE_INPUTS) if case.is_learned else 1
 
 

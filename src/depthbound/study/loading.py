@@ -45,7 +45,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _value_count(node: Any, known: dict[int, int]) -> int:
-    """With every alias and range spelt out, but without doing that."""
+    """How many values there would be with every alias and range spelt out."""
     if not isinstance(node, list | dict):
         return 1
     if id(node) not in known:

@@ -24,7 +24,7 @@ loaded: list["Plugin"] = []  # those of the latest `load`, for workers to load t
 
 
 class Plugin(NamedTuple):
-    """It travels as text, so that a worker needs no file."""
+    """A plugin's file. It travels as text, so that a worker needs no copy on disk."""
 
     path: str
     source: str
@@ -39,14 +39,14 @@ class Plugin(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """By name. An activation or a loss stands as its digest."""
+    """The plugins' parts, by name. An activation or a loss is given by its digest."""
 
     datasets: dict[str, Generator]
     activations: dict[str, str]
     losses: dict[str, str]
 
     def digests_for(self, axes: Mapping[str, Any]) -> dict[str, str]:
-        """The fields of a case with these axes that name our parts."""
+        """The digest fields of a case with these axes, where it uses a plugin's parts."""
         found = {}
         for axis, field, built_in, own in (
             ("activation", "activation_digest", ACTIVATIONS, self.activations),
@@ -141,7 +141,7 @@ def generator(name: str) -> Generator:
 
 
 def parts_among(axes: dict[str, Any]) -> Parts:
-    """For a program that gives a record as `activation` or `terminal`, which this then names."""
+    """The parts that a program passes as `activation` or `terminal`. Each is replaced by a name."""
     found = Parts({}, {}, {})
     for axis, own in (("activation", found.activations), ("terminal", found.losses)):
         if isinstance(part := axes.get(axis), Activation | Loss):

@@ -67,7 +67,7 @@ class _Table(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _random_points(draw: object, axes: tuple, noise: float, *seed: int) -> Samples | None:
-    """Many cases share them."""
+    """Points from `draw`. They are cached, since many cases share them."""
     random = np.random.default_rng(seed)
     return with_noise(draw(TEST_SAMPLES, random, *axes), noise, random) if callable(draw) else None
 
@@ -99,7 +99,7 @@ class _Generated(NamedTuple):
         return _random_points(self.generator.fresh, self._shape(case), case.noise, case.seed, _TEST)
 
     def fresh(self, case: Case) -> Samples | None:
-        """Points to choose by, which are no test points."""
+        """Points to select a net by, which are separate from the test points."""
         draw = self.generator.fresh
         return _random_points(draw, self._shape(case), case.noise, case.seed, _FRESH)
 

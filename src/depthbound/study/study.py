@@ -64,7 +64,8 @@ class Study(Design):
         return cls(tables, cases, sources, config)
 
     def refuse_oversized(self) -> None:
-        """Apart from the other limits, so that `status` can still describe such a table."""
+        """This limit is checked apart from the others, so that `status` can still describe such
+        a table."""
         for case in self.cases.values() if self.tables else ():
             check_inputs(case)
 

@@ -32,7 +32,7 @@ def train_case(case: Case, tables: Tables) -> tuple[Solution, np.ndarray | None]
 
 
 def validation_rows(case: Case, dataset: Dataset) -> Predictions:
-    """All folds' in order, with a constant's predictions."""
+    """The validation rows of one fold after another, with a constant's predictions."""
     return rows_of(dataset, [held for _, held in posing.fold_rows(case, dataset)])
 
 
@@ -81,7 +81,10 @@ class TableTraining:
         return [Variant(count, is_muted) for is_muted in muted for count in bins]
 
     def folds(self) -> Iterator[tuple[Trial, np.ndarray]]:
-        """With their validation inputs. Each has an encoding that was fitted on its own rows."""
+        """The folds, with their validation inputs.
+
+        Each one's encoding is fitted on its own rows.
+        """
         dataset, noise = self._dataset, self._case.noise
         random = np.random.default_rng([self._case.seed, posing.FOLD_NOISE])
         for fold, split in enumerate(self._folds, start=1):

@@ -77,7 +77,10 @@ def kernel_for(function: FullBatch) -> Callable:
 
 
 def _variant(function: FullBatch, unit: float, loss_weight: float, smoothing: float) -> FullBatch:
-    """Under a lower loss weight the path penalty falls with it, or it would flatten the net."""
+    """The function with another loss weight and smoothing.
+
+    The path penalty falls with the loss weight, or it would flatten the net.
+    """
     terms, weight = function.terms, float(loss_weight / unit)
     paths = terms.paths._replace(weight=terms.paths.weight * min(1.0, weight / terms.loss_weight))
     changed = terms._replace(loss_weight=weight, smoothing=float(smoothing), paths=paths)

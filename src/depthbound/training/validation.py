@@ -128,7 +128,10 @@ class Validation:
 
     @np.errstate(over="ignore", invalid="ignore")
     def final(self, trial: Trial, stop: Stop, validation_inputs: np.ndarray) -> Solution:
-        """Trained as the folds' nets were. If it falls short it goes on, or starts again."""
+        """Train the final net as the folds' nets were.
+
+        If it falls short, train on or start again.
+        """
         constant = self.rows.probabilities if self.rows.classes else self.rows.predicted
         assert constant is not None
         scale = self._loss(self.rows, np.log(constant + 1e-15) if self.rows.classes else constant)

@@ -62,7 +62,7 @@ def _task_of(cells: pd.Series) -> TaskName:
 
 
 def _classes(sheet: Sheet, column: int, problems: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's index into the classes, and those."""
+    """Each row's index into the classes, and the classes themselves."""
     codes, written = pd.factorize(sheet.cells(column).fillna(sheet.columns[column]))
     merged, classes = pd.factorize(np.array(list(map(as_text, written)), object))
     labels, name = merged[codes], sheet.header[column]
@@ -201,13 +201,16 @@ def _is_unique_identifier(name: str, values: np.ndarray) -> bool:
 
 
 def values_by_column(sheet: Sheet, table: Table) -> dict[int, np.ndarray]:
-    """Of the numbers and the categories."""
+    """The values of each column of numbers or categories."""
     named = zip(table.features, table.values.T)
     return {sheet.header.index(name): own for name, own in named if name not in table.dates}
 
 
 def table_beside(sheet: Sheet, labels: np.ndarray, classes: np.ndarray) -> Table:
-    """A data frame and its labels. Whoever passes a column of numbers means it to be used."""
+    """The table of a data frame and its labels.
+
+    Every column of numbers is used, since the caller chose to pass it.
+    """
     problems: list[str] = []
     cells = {i: sheet.cells(i) for i in range(len(sheet.header))}
     kinds = _kinds(sheet, cells, (), are_asked_for=False)

@@ -28,7 +28,7 @@ def is_typed(cells: pd.Series) -> bool:
 
 
 def undressed(cells: pd.Series) -> tuple[pd.Series, int]:
-    """Text without what only dresses a number up, and the divisor that was part of that.
+    """The text without currency signs, percent signs and the like, and what to divide it by.
 
     Truth values are 1 and 0. A sign goes only if the column has no other, and a % only from all.
     """
@@ -81,7 +81,8 @@ def _other(mark: str) -> str:
 
 
 def _decimal_mark(sheet: Sheet, texts: Mapping[int, pd.Series], problems: list[str]) -> str:
-    """The mark that some number shows not to stand for thousands, or else the usual one."""
+    """The decimal mark: one that some number shows to be no thousands mark, or else the usual
+    one."""
     usual = "," if sheet.dialect.separator == ";" else "."
     for mark in (usual, _other(usual)):  # such as 3,014.50 or 1,000,000
         group = f"[{_other(mark)}]"
@@ -143,7 +144,7 @@ def _category(cell: str | float) -> str:
 
 
 def _value(code: str) -> float | None:
-    """Of a code that a spreadsheet would take for a number."""
+    """The number that a spreadsheet would take this code for."""
     return rough_number(code) if is_number(code) and len(code) < EXACT_DIGITS else None
 
 
@@ -176,7 +177,10 @@ def categories(cells: pd.Series, known: Mapping[str, int] | None = None) -> tupl
 
 
 def likely_spellings(known: Mapping[str, int], wanted: Container[float]) -> dict[str, int]:
-    """Of the `wanted` categories, with the index that each is read as. For exact matching."""
+    """The ways in which the `wanted` categories are likely to be spelt, each with its index.
+
+    They serve ONNX, which can only match text exactly.
+    """
     forms = {spelling for spelling, index in known.items() if index in wanted}
     forms |= set(map(_category, forms))
     forms |= {word for word, digit in BOOLEANS.items() if digit in forms}

@@ -32,7 +32,7 @@ def _respelt(cells: pd.Series) -> pd.Series:
 
 
 def look_like_dates(cells: pd.Series) -> pd.Series:
-    """Or like times of the day."""
+    """Whether the cells look like dates, or like times of the day."""
     return _respelt(cells).str.fullmatch(_DATE)
 
 
@@ -77,7 +77,7 @@ def fitting_formats(cells: pd.Series) -> list[str]:
 
 
 def format_of(cells: pd.Series) -> str | None:
-    """None unless just one reading fits, or one of those that fit puts the rows in order."""
+    """The dates' format, if only one fits or only one puts the rows in order. Otherwise None."""
     if len(fitting := fitting_formats(cells)) > 1:
         fitting = [spelling for spelling in fitting if is_in_order(days(cells, spelling))]
     return fitting[0] if fitting else None

@@ -46,7 +46,7 @@ class Dependence(NamedTuple):
 
 
 def _are_codes(distinct: pd.Index) -> bool:
-    """Such as P001 and P002."""
+    """Whether the cells are codes such as P001 and P002."""
     stems = pd.Series(distinct.astype("str")).str.extract(r"^([^\W\d]+[-_ ]?)\d+$")[0]
     return bool(stems.notna().all() and stems.nunique() == 1)
 
@@ -151,7 +151,10 @@ def dependence_in(
     group: str | None = None,
     time: str | None = None,
 ) -> Dependence:
-    """Among these `columns`, of which the features have `values`. A name given settles it."""
+    """Look among `columns` for subjects and times.
+
+    A name that the user gives settles the matter.
+    """
 
     def given(name: str) -> int | None:
         return None if name.lower() == NONE else sheet.find(name)
@@ -167,7 +170,7 @@ def dependence_in(
 
 
 def subjects_of(sheet: Sheet, column: int) -> np.ndarray:
-    """A row that names no subject is one of its own."""
+    """Each row's subject. A row that names none is a subject of its own."""
     codes = categories(sheet.cells(column))[0]
     subjects = np.where(np.isnan(codes), -1 - np.arange(len(codes)), codes).astype(int)
     if (count := len(np.unique(subjects))) < LEAST_SUBJECTS:

@@ -11,7 +11,7 @@ NUMBER = r"[+\-−]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+\-−]?[0-9]+)?"
 
 
 class Dialect(NamedTuple):
-    """What is None is read from the file, or has its usual value."""
+    """How a file is written. A field that is None is detected, or has its usual value."""
 
     separator: str | None = None
     decimal: str | None = None
@@ -39,5 +39,5 @@ def rough_number(text: str) -> float:
 
 
 def loose(text: str) -> str:
-    """Equal for `Oak`, `oak.` and `ｏａｋ`."""
+    """A form of the text that is equal for `Oak`, `oak.` and `ｏａｋ`."""
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")

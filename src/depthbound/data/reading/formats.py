@@ -59,13 +59,13 @@ def _text_rows(text: bytes, separator: str, source: str) -> NumberedRows:
 
 
 def _holds_rows(row: list[str], separator: str) -> bool:
-    """Two stray quotes make one cell of all the rows between them."""
+    """Whether a cell has swallowed rows, as it does between two stray quotes."""
     inner = (line.split(separator) for cell in row for line in cell.split("\n")[1:])
     return any(len(cells) == len(row) > 1 and any(map(is_number, cells)) for cells in inner)
 
 
 def _merit(rows: NumberedRows, names: Sequence[str]) -> tuple[int, int]:
-    """How many of the names the header has, and how many cells."""
+    """How well a header fits: how many of the wanted names it has, and then how many cells."""
     head = []
     with suppress(DepthboundError):  # a fault further down is reported once the table is read
         for _, row in islice(rows, headers.HEAD_ROWS):

@@ -14,7 +14,10 @@ from depthbound.errors import DepthboundError
 
 
 def _days(sheet: Sheet, column: int, spelling: str, problems: list[str]) -> np.ndarray:
-    """In the training table's format, unless just one fits. A few other cells count as missing."""
+    """Read dates in the format that alone fits them, or else in the training table's.
+
+    A few other cells count as missing.
+    """
     cells = sheet.cells(column)
     fitting = dates.fitting_formats(cells)
     found = dates.days(cells, fitting[0] if len(fitting) == 1 else spelling)

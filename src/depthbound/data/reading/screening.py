@@ -22,7 +22,7 @@ _TOTAL = r"(?i)(grand |sub-?)?totals?:?|sum:?|summe|gesamt|mean:?|average:?"
 
 
 class Kind(StrEnum):
-    """The values of those that are left out give the reason."""
+    """What a column holds. For the kinds that are left out, the value says why."""
 
     NUMBERS = "numbers"
     CATEGORIES = "categories"
@@ -64,7 +64,9 @@ def kind_of(cells: pd.Series) -> Kind:
 
 
 def is_counter(name: str, values: np.ndarray) -> bool:
-    """In a file that is or was sorted by its label, a row number gives the answer away.
+    """Whether a column counts the rows.
+
+    In a file that is or was sorted by its label, such a column gives the answer away.
 
     It counts in ones, though rows may be missing. A dose of 10, 15, 20 is none.
     """
@@ -79,7 +81,7 @@ def is_counter(name: str, values: np.ndarray) -> bool:
 
 
 def may_be_counter(values: np.ndarray) -> bool:
-    """Such as the row numbers of a sample: whole, and in order by uneven steps."""
+    """Whether whole numbers rise by uneven steps, as the row numbers of a sample do."""
     steps = np.diff(values)
     is_in_order = len(values) >= FEW and ((steps > 0).all() or (steps < 0).all())
     return bool(is_in_order and not (values % 1).any() and len(set(steps)) > 2)

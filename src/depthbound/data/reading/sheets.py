@@ -63,7 +63,7 @@ class Sheet:
         return 0 if pd.api.types.is_numeric_dtype(cells) else int(cells.isin(ERRORS).sum())
 
     def refuse(self, problems: list[str]) -> None:
-        """Name them all at once, if there are any."""
+        """Raise one error that names all these faults, if there are any."""
         if len(problems) == 1:
             raise DepthboundError(f"{self.source}, {problems[0]}")
         if problems:
@@ -88,7 +88,7 @@ def check_size(source: str, rows: int, columns: int) -> None:
 
 
 def _named(sheet: Sheet) -> Sheet:
-    """Without its unnamed columns, which must be empty or, on the left, an index."""
+    """The sheet without its unnamed columns. Those must be empty, or an index on the left."""
     kept = []
     for number, name in enumerate(sheet.header):
         if name and not re.fullmatch(r"Unnamed: \d+(\.\d+)?", name):

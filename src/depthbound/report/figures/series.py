@@ -102,7 +102,7 @@ class SeriesFigures(NamedTuple):
         prefer: str | None = None,
         may_be_flat: bool = False,
     ) -> Iterator[Sketch]:
-        """None if no series varies along those axes."""
+        """Yield the figure, unless no series varies along those axes."""
         if filters := self.settings.series_filters.get(name):
             most, may_be_flat = MOST_PANELS, True
         if (frame := matching(self.frame, filters)).empty:

@@ -74,7 +74,10 @@ def _draw_scores(scores: _Scores) -> Figure:
 
 
 def _draw_turnpike(distances: dict, title: str) -> Figure:
-    """With no bound. At an ε that a table's nets reach, one would promise next to nothing."""
+    """The error by layer.
+
+    A bound is left out: at any ε that a table's nets reach, it promises little.
+    """
     figure, (axes,) = panels(1)
     for index, (depth, values) in enumerate(distances.items()):
         axes.plot(values, label=f"depth {depth}", **look(index))

@@ -87,7 +87,7 @@ class Contest:
 
 
 def contests(archive: xr.Dataset, frame: pd.DataFrame, apart: list[str]) -> Iterator[Contest]:
-    """One for each combination of the axes `apart`, which include `SAME_ROWS`."""
+    """A contest of nets for each combination of the axes `apart`, which include `SAME_ROWS`."""
     solved = frame[
         Criterion.UNSEEN_ROWS.judges(archive, frame) & (frame["status"] != Status.FAILED)
     ]

@@ -14,7 +14,7 @@ class Criterion(Enum):
     ZERO_RISK = auto()  # the least with zero risk: all others
 
     def judges(self, archive: xr.Dataset, frame: pd.DataFrame) -> pd.Series:
-        """Marks its cases."""
+        """Mark the cases that this criterion judges."""
         tables = tables_of(archive)
         is_validated = (frame["head"] == "learned") & frame["dataset"].isin(list(tables))
         is_classified = frame["dataset"].isin([name for name in tables if tables[name].classes])

@@ -78,7 +78,7 @@ def tables_of(archive: xr.Dataset, head: str = "learned") -> dict[str, Facts]:
 
 
 def facts_of(archive: xr.Dataset, case: Case) -> Facts:
-    """Of its table, or of its generated data set."""
+    """The facts of a case's table, or of its generated data set."""
     if own := json.loads(archive.attrs.get("generated", "{}")).get(case.dataset):
         return Facts.from_json(own)
     return tables_of(archive, case.head).get(case.dataset) or DATASETS[case.dataset].facts

@@ -100,7 +100,7 @@ SAMPLING = {
 
 
 def keeps_states(case: Case) -> bool:
-    """A learned head's would dwarf its weights, so its training samples are kept instead."""
+    """A learned head's states would dwarf its weights, so its training samples are kept instead."""
     return not case.is_learned
 
 

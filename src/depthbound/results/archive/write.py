@@ -142,7 +142,7 @@ def _write_data(group: Any, records: list[Record], tables: Tables) -> None:
 
 
 def _mark_chosen_nets(path: Path) -> None:
-    """By the very code that the report and `predict` use, so that a table has one chosen net."""
+    """Set `selected` with the code that the report and `predict` use, so that all three agree."""
     frame = to_frame(archive := open_archive(path))
     is_judged = Criterion.UNSEEN_ROWS.judges(archive, frame) & (frame["status"] != Status.FAILED)
     chosen = [contest.chosen["case"] for contest in contests(archive, frame, SAME_ROWS)]

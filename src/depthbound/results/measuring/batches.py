@@ -34,7 +34,7 @@ class Batch:
 
     @property
     def case(self) -> Case:
-        """It stands for all."""
+        """The first case, which stands for all."""
         return self.records[0].case
 
     @cached_property
@@ -62,7 +62,7 @@ def _cut(indexes: list[int], records: Sequence[Record], tables: Tables) -> list[
 def batches(
     records: Sequence[Record], tables: Tables, among: Iterable[int] | None = None
 ) -> list[Batch]:
-    """Of all solved records, or of those at the indexes `among`."""
+    """Batches of all solved records, or of those at the indexes `among`."""
     kinds: dict[tuple, list[int]] = defaultdict(list)
     ranks = {seed: rank for rank, seed in enumerate(sorted({r.case.seed for r in records}))}
     for index in range(len(records)) if among is None else among:

@@ -11,7 +11,7 @@ from depthbound.study.posing import Tables, source_of, training_samples
 
 
 def _selection_score(record: Record, seed: int, tables: Tables) -> float:
-    """Never on test rows."""
+    """The score on validation rows, fresh points or training rows, but never on test rows."""
     case = record.case
     if record.validation is not None:
         run = validation_run(record, tables)

@@ -35,7 +35,7 @@ class _DamagedError(Exception):
 
 
 def _arrays(record: Record) -> dict[str, np.ndarray]:
-    """Those that it has besides its weights."""
+    """The arrays that a record has besides its weights."""
     arrays = {name: getattr(record, name) for name in _ARRAYS}
     return {name: array for name, array in arrays.items() if array is not None and array.size}
 
@@ -87,7 +87,7 @@ def read_records(path: Path) -> list[Record]:
 
 
 def _latest(records: Iterable[Record]) -> dict[Case, Record]:
-    """A solution outranks any failure."""
+    """Each case's latest record, except that a solution outranks any failure."""
     latest: dict[Case, Record] = {}
     for record in records:
         if latest.setdefault(record.case, record).failed:
@@ -96,7 +96,7 @@ def _latest(records: Iterable[Record]) -> dict[Case, Record]:
 
 
 def solves_needed(study: Design, found: dict[str, Record]) -> list[Case]:
-    """For the missing and the failed cases."""
+    """The solves that the missing and the failed cases need."""
     needy = (case for key, case in study.cases.items() if key not in found or found[key].failed)
     return list(dict.fromkeys(map(study.solved_as, needy)))
 
@@ -132,7 +132,7 @@ class Store:
                     self.damaged.append(path)
 
     def read(self) -> dict[str, Record]:
-        """By case id."""
+        """The stored records, by case id."""
         return {case.id: record for case, record in self._by_case().items()}
 
     def _by_case(self) -> dict[Case, Record]:

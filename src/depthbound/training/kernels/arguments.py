@@ -43,7 +43,7 @@ class Terms(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem, unit: float) -> "Terms":
-        """For J/unit."""
+        """The terms of J/unit."""
         net, cost, error = problem.architecture, problem.cost, problem.loss.error
         return cls(
             Shape(

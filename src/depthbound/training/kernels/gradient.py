@@ -27,7 +27,7 @@ _PLANAR, _DIFFERENCE = (
 _QUADRATIC = Norm.of(2, 2)
 
 
-# The rows of `Scratch.rows`. ON_ stands for J's derivative in.
+# The rows of `Scratch.rows`. ON_X is J's derivative in X.
 ZERO, OUTPUT, ON_OUTPUT, ON_STATE, ON_UNITS = range(5)
 
 
@@ -212,7 +212,7 @@ def _penalties(terms: Terms, scratch: Scratch, weights: np.ndarray, gradient: np
 
 @inlined
 def _knowing(terms: Terms, shape: Shape, is_absolute: bool, state_norm: Norm) -> Terms:
-    """Given these as constants, LLVM unrolls loops and drops branches."""
+    """The terms with these parts as constants, for which LLVM unrolls loops and drops branches."""
     return Terms(
         shape,
         terms.is_planar,

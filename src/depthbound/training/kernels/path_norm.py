@@ -10,7 +10,7 @@ from depthbound.model.path_penalty import SMOOTHING, PathPenalty
 from depthbound.training.kernels.lanes import jit
 from depthbound.training.kernels.views import matrix_in
 
-# Its first rows. ON_ stands for the derivative in. Each layer then has its state and its units.
+# The first rows of `work`. ON_X is the derivative in X. Then come each layer's state and units.
 INPUTS, OUTPUTS, ON_OUTPUTS, ON_STATE, ON_UNITS, LAYERS = range(6)
 
 
