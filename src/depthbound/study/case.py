@@ -144,8 +144,8 @@ class Case(NamedTuple):
         Axis(
             Bins,
             "bins of each number",
-            "On such a table, the quantile bins that each number also gets, or 0 for none. By "
-            "default `auto`, which is -1 in the archive: 16 or none, as validation prefers.",
+            "On a table with a learned head, the quantile bins that each number also gets, or 0 "
+            "for none. The default `auto` tries 16 and none. It is -1 in the archive.",
             pooled=False,
         ),
     ] = 0
@@ -195,7 +195,7 @@ class Case(NamedTuple):
         float, Axis(Power, "power of the weight norm", "Power of the weight norm, from 1 to 16.")
     ] = _COST.s_u
     p_x: Annotated[float, Axis(Norm, "state norm", "The state norm, from 1 to `inf`.")] = _COST.p_x
-    p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, likewise.")] = _COST.p_u
+    p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, from 1 to `inf`.")] = _COST.p_u
     q: Annotated[float, Axis(Positive, "state factor q", "Factor of the state term.")] = _COST.q
     r: Annotated[float, Axis(Positive, "weight factor r", "Factor of the weight term.")] = _COST.r
     path_weight: Annotated[
@@ -226,7 +226,7 @@ class Case(NamedTuple):
         Axis(
             real(gt=0, le=10_000),
             "search effort",
-            "Scales the search for a better minimum, or Adam's steps, and about so the time.",
+            "Multiplies the search for a better minimum, or Adam's steps. Time grows alike.",
         ),
     ] = 1.0
     # These follow from the data, and are no axes.

@@ -126,7 +126,7 @@ class PathsConfig(_Selection):
     seed: whole(0, 2**32 - 1) = 0
     """Seeds the draws."""
     constant: Positive | None = None
-    """The factor of the selection's penalty. By default held-out rows choose among all factors."""
+    """The factor of the penalty that selects a net. By default, held-out rows choose it."""
     max_cases: whole(0, 10_000) = 12
     """The most cases to sample. They are spread over the depths."""
 
