@@ -21,7 +21,8 @@ from depthbound.study.case import Case
 from depthbound.study.posing import Tables
 from depthbound.study.study import Design
 
-RAY_START_SECONDS = 3.0  # of CPU time
+# CPU seconds up to which solves run without Ray. A few cases, such as one table's, gain less by it.
+QUICK_SECONDS, FEW_CASES, FEW_CASES_SECONDS = 3.0, 8, 12.0
 
 
 def _stop_on_signals(stop: Event) -> None:
@@ -32,7 +33,8 @@ def _stop_on_signals(stop: Event) -> None:
 
 def _is_quick(cases: list[Case]) -> bool:
     """Whether the cases are too quick to be worth Ray. IPOPT's never are, being hard to predict."""
-    is_short = sum(map(estimates.seconds, cases)) < RAY_START_SECONDS
+    limit = FEW_CASES_SECONDS if len(cases) <= FEW_CASES else QUICK_SECONDS
+    is_short = sum(map(estimates.seconds, cases)) < limit
     return is_short and all(case.solver != "ipopt" for case in cases)
 
 
