@@ -195,7 +195,9 @@ class Case(NamedTuple):
         float, Axis(Power, "power of the weight norm", "Power of the weight norm, from 1 to 16.")
     ] = _COST.s_u
     p_x: Annotated[float, Axis(Norm, "state norm", "The state norm, from 1 to `inf`.")] = _COST.p_x
-    p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, from 1 to `inf`.")] = _COST.p_u
+    p_u: Annotated[float, Axis(Norm, "weight norm", "The weight norm, from 1 to `inf`.")] = (
+        _COST.p_u
+    )
     q: Annotated[float, Axis(Positive, "state factor q", "Factor of the state term.")] = _COST.q
     r: Annotated[float, Axis(Positive, "weight factor r", "Factor of the weight term.")] = _COST.r
     path_weight: Annotated[
