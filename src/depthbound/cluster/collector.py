@@ -18,20 +18,17 @@ def collecting(cases: list[Case], store: Store) -> Iterator[Callable[[list[Recor
     unsaved: list[Record] = []
     saved_at = time.monotonic()
 
-    def save() -> None:
-        nonlocal unsaved, saved_at
-        records, unsaved = unsaved, []
-        store.add(records)
-        saved_at = time.monotonic()
-
     def collect(records: list[Record]) -> None:
+        nonlocal saved_at
         unsaved.extend(records)
         advance([record.case for record in records])
         if time.monotonic() - saved_at > SAVE_SECONDS:
-            save()
+            store.add(unsaved)
+            unsaved.clear()
+            saved_at = time.monotonic()
 
     with showing_progress(cases) as advance:
         try:
             yield collect
         finally:
-            save()
+            store.add(unsaved)
