@@ -49,7 +49,7 @@ def test_a_frames_columns_are_matched_by_name():
     frame, labels = load_iris(return_X_y=True, as_frame=True)
     fit = depthbound.train(frame, labels, depth=1, head="learned")
     assert (fit.predict(frame.iloc[:, ::-1]) == fit.predict(frame.to_numpy())).all()
-    with pytest.raises(DepthboundError, match=r"only one has \['other', 'sepal length"):
+    with pytest.raises(DepthboundError, match=r"Missing or extra: \['other', 'sepal length"):
         fit.predict(frame.set_axis(["other", *frame.columns[1:]], axis=1))
 
 
@@ -63,7 +63,7 @@ def test_continuous_labels_make_no_classes(count):
 
 def test_a_depth_that_was_not_reached_says_so():
     fit = depthbound.train([[0], [0], [1]], ["a", "b", "a"], depth=1)
-    with pytest.raises(DepthboundError, match="did not reach"):
+    with pytest.raises(DepthboundError, match="no layer of this net"):
         fit.predict([[0]], depthbound.depth_bounds(fit).depth_accurate)
 
 

@@ -49,7 +49,7 @@ def test_the_scores_of_values_match_scikit_learns():
 
 def test_a_score_must_fit_the_labels():
     assert Scoring.of("roc_auc", True).shown == Scoring.of("AUC", True).decisive == SCORES["auc"]
-    with pytest.raises(DepthboundError, match=r"'auc' is no score for real values.*r2, rmse, mae"):
+    with pytest.raises(DepthboundError, match=r"'auc' is not a score for real values.*r2, rmse"):
         Scoring.of("auc", False)
 
 

@@ -87,7 +87,7 @@ def test_the_output_may_be_the_working_folder(project):
     tables = {"iris": {"path": "tables/cases.csv", "label": "kind"}}
     project.configure(output=".", sweep={"dataset": "iris", "depth": 0}, tables=tables)
     before = contents(project.folder)
-    assert "not theirs: tables/cases.csv" in project.call("run", succeeds=False)
+    assert "did not make: tables/cases.csv" in project.call("run", succeeds=False)
     assert contents(project.folder) == before
 
     (project.folder / "tables/cases.csv").rename(project.folder / "tables/iris.csv")

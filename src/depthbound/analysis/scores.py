@@ -105,7 +105,7 @@ class Scoring(NamedTuple):
             wanted = fitting.get(_AS_IN_SCIKIT_LEARN.get(name, name), wanted)
         if not isinstance(wanted, Score) or (wanted.needs != "values") != has_classes:
             raise DepthboundError(
-                f"scoring: {getattr(wanted, 'label', wanted)!r} is no score for "
+                f"scoring: {getattr(wanted, 'label', wanted)!r} is not a score for "
                 f"{'classes' if has_classes else 'real values'}. Use one of {', '.join(fitting)}"
             )
         return cls(wanted, wanted)

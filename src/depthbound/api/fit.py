@@ -68,7 +68,7 @@ class Fit:
         if self.predictor.has_names and (names := _column_names(inputs)):
             if odd := sorted(set(names) ^ set(features)):
                 raise DepthboundError(
-                    f"inputs should have the columns of the training inputs, but only one has {odd}"
+                    f"inputs should have the training inputs' columns. Missing or extra: {odd}"
                 )
             values = values[:, list(map(names.index, features))]
         if values.shape[1] != len(features):
@@ -93,7 +93,7 @@ def _column_names(inputs: Any) -> list[str] | None:
     if names == list(range(len(names))):
         return None
     if len(set(map(str, names))) < len(names):
-        raise DepthboundError(f"the columns should have different names, unlike {names}")
+        raise DepthboundError(f"the columns should have different names, but have {names}")
     return list(map(str, names))
 
 

@@ -15,7 +15,7 @@ from depthbound.threads import one_thread
 def write_snapshot(study: Study, path: Path) -> int:
     """Return the number of cases written."""
     if path.suffix != ".nc":  # a slip of the arguments must not overwrite a config or a table
-        raise DepthboundError(f"the snapshot's name should end in .nc, unlike {path}")
+        raise DepthboundError(f"the snapshot's name should end in .nc, and {path} does not")
     if path.resolve() == (study.config.output / "archive.nc").resolve():
         raise DepthboundError(f"{path} is the workflow's own archive; choose another name")
     records = list(Store(study.config.output).records_of(study).values())

@@ -110,8 +110,8 @@ def _check_on_node(address: str) -> None:
         for argument in process.info["cmdline"] or ()
     ):
         raise DepthboundError(
-            f"ray.address: this machine is no node of the cluster at {address}. Run on one of its "
-            "nodes, or first join this machine without lending its cores: "
+            f"ray.address: this machine is not a node of the cluster at {address}. Run on one of "
+            "its nodes, or first join this machine without lending its cores: "
             f"ray start --address={'HOST:PORT' if address == 'auto' else address} --num-cpus=0"
         )
 

@@ -33,7 +33,7 @@ class Labelling(NamedTuple):
         if not len(self.classes):
             return self.encode(numbers(labels, "labels"))
         for label in labels[~np.isin(labels, self.classes)][:1]:
-            raise DepthboundError(f"the label {label} is none of {self.classes.tolist()}")
+            raise DepthboundError(f"the label {label} is not one of {self.classes.tolist()}")
         return np.searchsorted(self.classes, labels)
 
     def decode(self, predictions: np.ndarray) -> np.ndarray:

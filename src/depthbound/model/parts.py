@@ -57,7 +57,7 @@ def _checked_activation(given: Activation) -> tuple[Activation, list]:
 @np.errstate(all="ignore")
 def _checked_loss(given: Loss) -> tuple[Loss, list]:
     if given.error.squared not in (DIFFERENCE.squared, DIVERGENCE.squared):
-        raise DepthboundError("its error should be a built-in one, with or without other targets")
+        raise DepthboundError("it should keep the `error` of a built-in loss; `targets` may differ")
     value, slope = Formula.of(given.value, "size"), Formula.of(given.slope, "size")
     sizes = POINTS[POINTS > 0]
     _check_slope(value, slope(np, sizes), sizes)

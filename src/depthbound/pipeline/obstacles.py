@@ -39,8 +39,8 @@ def refuse_obstacles(output: Path, sources: Collection[Path]) -> None:
     if paths := sorted(map(str, _obstacles(output, sources))):
         names = shorten(", ".join(paths), 500, placeholder=" ...")
         raise DepthboundError(
-            f"the results would replace what is not theirs: {names}. Move that, or choose another "
-            "output. Nothing was changed"
+            f"the results would replace files that depthbound did not make: {names}. Move those, "
+            "or choose another output. Nothing was changed"
         )
 
 

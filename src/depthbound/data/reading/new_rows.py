@@ -56,7 +56,7 @@ def values_of(sheet: Sheet, facts: Facts, may_have_totals: bool = False) -> np.n
     columns = {sheet.find(name): name for name in facts.used}
     if len(columns) < len(facts.used):
         absent = next(name for name in facts.used if name not in sheet.header)
-        raise DepthboundError(f"{sheet.source} has no column of its own for {absent!r}")
+        raise DepthboundError(f"{sheet.source} has no column for the feature {absent!r}")
     problems: list[str] = []
     others = facts.categories.keys() | facts.dates.keys()
     numeric = {i: sheet.cells(i) for i, name in columns.items() if name not in others}

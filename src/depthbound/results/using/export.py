@@ -109,7 +109,7 @@ def _add_predictions(graph: Graph, predictor: Predictor, outputs: Any) -> None:
 
 def write_onnx(predictor: Predictor, path: Path) -> None:
     if path.suffix != ".onnx":  # a slip of the arguments must not overwrite a table
-        raise DepthboundError(f"the exported file's name should end in .onnx, unlike {path}")
+        raise DepthboundError(f"the exported file's name should end in .onnx, and {path} does not")
     facts, graph = predictor.facts, Graph({"inputs", *predictor.facts.features})
     inputs = _encoded(graph, facts.encoding, _sources(graph, predictor))
     _add_predictions(

@@ -33,7 +33,7 @@ class Predictor:
     def _outputs(self, values: np.ndarray, depth: float | None) -> np.ndarray:
         if isinstance(depth, Real) and isnan(depth):
             raise DepthboundError(
-                "the net did not reach that depth's goal at any layer, so the depth is NaN. "
+                "depth is NaN, which means that no layer of this net was good enough to crop at. "
                 "Leave depth out to use the whole net, or train a deeper one"
             )
         if depth is not None and depth not in range(self.net.depth + 1):
