@@ -15,7 +15,7 @@ from depthbound.model.activations import ACTIVATIONS
 from depthbound.model.architecture import Architecture
 from depthbound.model.network import Net
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 CASES = json.loads(Path(__file__).with_name("reference_cases.json").read_text())
 

@@ -24,14 +24,15 @@ def _write_small(target: Path) -> None:
 
     options = subset.Options(layout_features=[], hinting=False, glyph_names=True, legacy_kern=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    font, subsetter = subset.load_font(WHOLE, options), subset.Subsetter(options)
+    subsetter = subset.Subsetter(options)
     subsetter.populate(text="".join(USUAL))
-    subsetter.subset(font)
-    for record in font["name"].names:  # or it would stand in for the whole one
-        record.string = record.toUnicode().replace("DejaVu", "depthboundDejaVu")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as file:
-        font.save(file)
+    with subset.load_font(WHOLE, options) as font:
+        subsetter.subset(font)
+        for record in font["name"].names:  # or it would stand in for the whole one
+            record.string = record.toUnicode().replace("DejaVu", "depthboundDejaVu")
+        with tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as file:
+            font.save(file)
     os.replace(file.name, target)  # noqa: PTH105
 
 
