@@ -10,7 +10,7 @@ import time
 if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
     from depthbound.cluster import sweep
 
-    sweep.RAY_START_SECONDS = 0
+    sweep.QUICK_SECONDS = sweep.FEW_CASES_SECONDS = 0
 
 if "depthbound.cluster.member" in sys.orig_argv and os.environ.get("MEMBERS_FAIL"):
     os._exit(1)
