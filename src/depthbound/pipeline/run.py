@@ -149,7 +149,7 @@ class Run:
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
         arguments = function, self.settings, inputs, outputs, dict(params.items())
         if fault := launcher.call(partial(stages.signed, *arguments, **others), Path(log[0])):
-            session.clear_abandoned()
+            atexit.register(session.clear_abandoned)  # a dying stage may still hold its lock now
             self._fail(function.__name__, fault)
 
     def _fail(self, stage: str, fault: str) -> None:
