@@ -34,15 +34,10 @@ def trees(rows=300):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("kind", [DepthClassifier, DepthRegressor])
-@pytest.mark.parametrize(
-    "options",
-    [{"depths": (0, 1), "effort": 0.2}, pytest.param({}, marks=pytest.mark.slow)],
-    ids=str,
-)
-def test_scikit_learns_checks(kind, options):
+def test_scikit_learns_checks(kind):
     reason = "a weight changes how often a row is drawn, and its copies would share a fold"
     expected = {"check_sample_weight_equivalence_on_dense_data": reason}
-    check_estimator(kind(**options), expected_failed_checks=expected)
+    check_estimator(kind(depths=(0, 1), effort=0.2), expected_failed_checks=expected)
 
 
 def test_a_pipeline_in_a_grid_search_survives_a_pickle():

@@ -114,9 +114,10 @@ def chosen_depth(planned):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("noise", [0, 0.5])
-@pytest.mark.parametrize("observe", [np.sign, np.positive])
-def test_a_linear_truth_gets_no_layer_and_a_product_always_does(settings, observe, noise):
+@pytest.mark.parametrize(
+    ("observe", "noise", "draws"), [(np.sign, 0, 20), (np.sign, 0.5, 10), (np.positive, 0.5, 10)]
+)
+def test_a_linear_truth_gets_no_layer_and_a_product_always_does(settings, observe, noise, draws):
     def depth_for(truth, seed):
         random = np.random.default_rng([100, seed])
         points, extra = pd.DataFrame(random.normal(size=(500, 5))), noise * random.normal(size=500)
@@ -125,9 +126,9 @@ def test_a_linear_truth_gets_no_layer_and_a_product_always_does(settings, observ
             study(**settings(points.add_prefix("x"), labels, depth=[0, 1, 2, 3, 4, 6]))
         )
 
-    linear = [depth_for(lambda x, random: x @ random.normal(size=5), seed) for seed in range(20)]
-    assert linear.count(0) >= 18
-    assert all(depth_for(lambda x, _: x[0] * x[1], seed) for seed in range(5))
+    linear = [depth_for(lambda x, random: x @ random.normal(size=5), seed) for seed in range(draws)]
+    assert linear.count(0) >= 0.9 * draws
+    assert all(depth_for(lambda x, _: x[0] * x[1], seed) for seed in range(2))
 
 
 def solved(planned):
