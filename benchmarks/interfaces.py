@@ -99,6 +99,7 @@ def workflow(folder: Path) -> Iterator[dict]:
         "default study, compiled"
     )
     yield run(study).row("default study, nothing to do")
+    run(fresh(folder, "one", "sweep: [{}]"))  # compiles, if the user's own cache is empty
     yield run(fresh(folder, "one", "sweep: [{}]")).row("one case")
     yield run(fresh(folder, "large", "sweep: {samples: 1e5, noise: 0.1}")).row("D = 100,000")
     mixed = "sweep: [{samples: 10, depth: [2, 3]}, {samples: 1e6, depth: 24, effort: 0.001}]"

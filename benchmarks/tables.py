@@ -125,6 +125,8 @@ def real_tables(folder: Path) -> Iterator[dict]:
 
 def table_sizes(folder: Path) -> Iterator[dict]:
     """Made-up tables with ten classes, on two cores."""
+    iris = datasets.load_iris(as_frame=True).frame.rename(columns={"target": LABEL})
+    run(_started(folder, iris))  # compiles, if the cache is empty
     for rows, features in ((1000, 20), (20_000, 20), (200_000, 20), (2000, 784), (20_000, 784)):
         inputs, labels = datasets.make_classification(
             rows, features, n_informative=12, n_classes=10, random_state=SEED
