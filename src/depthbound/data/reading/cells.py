@@ -60,10 +60,9 @@ def rough_numbers(cells: pd.Series) -> pd.Series:
     if is_typed(cells):
         return cells
     plain = undressed(cells)[0]
-    has_both = plain.str.contains(r"[.,].*[.,]")
-    plain = plain.mask(
-        has_both, _without_thousands(_without_thousands(plain[has_both], ","), "[.]")
-    )
+    if (has_both := plain.str.contains(r"[.,].*[.,]")).any():
+        ungrouped = _without_thousands(_without_thousands(plain[has_both], ","), "[.]")
+        plain = plain.mask(has_both, ungrouped)
     return _floats(plain.where(plain.str.fullmatch(NUMBER)))
 
 

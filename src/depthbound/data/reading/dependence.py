@@ -12,6 +12,7 @@ import pandas as pd
 
 from depthbound.data.reading import dates
 from depthbound.data.reading.cells import categories, is_typed
+from depthbound.data.reading.dialect import is_number
 from depthbound.data.reading.screening import FEW, Kind, kind_of
 from depthbound.data.reading.sheets import Sheet
 from depthbound.errors import DepthboundError
@@ -125,7 +126,8 @@ def _time(sheet: Sheet, columns: list[int], doubts: list[str]) -> int | None:
     unsure = {}
     for column in columns:
         words, top = _words(sheet.header[column]), sheet.columns[column][:FEW]
-        is_date = not is_typed(top) and kind_of(top.mask(top == "")) == Kind.DATES
+        has_text = not is_typed(top) and not all(map(is_number, top.dropna()))
+        is_date = has_text and kind_of(top.mask(top == "")) == Kind.DATES
         is_calendar = is_date or _CALENDAR.fullmatch(words)
         times = times_of(sheet, column) if is_calendar or _CLOCK.fullmatch(words) else None
         if times is not None and len(np.unique(times)) >= FEW:

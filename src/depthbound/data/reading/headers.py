@@ -37,7 +37,7 @@ def locate(head: Sequence[Row], names: Sequence[str]) -> int:
     """
     width, wide = max(multimode(map(extent, head[-TITLE_ROWS:]))), []
     for position, row in enumerate(head[:TITLE_ROWS]):
-        is_named = matches(row, names) == len(names) and extent(row) > 1
+        is_named = matches(row, names) == len(names) and 1 < extent(row) < width
         is_alone = is_named and not any(matches(other, names) for other in head[position + 1 :])
         if extent(row) >= width or is_alone or has_row_names(row, head[position + 1 :]):
             wide.append(position)
