@@ -107,7 +107,7 @@ def test_times_of_day():
         ({"time": "few"}, "numbers or dates"),
         ({"group": "y"}, "is the label"),
         ({"group": "fwe"}, "Did you mean 'few'"),
-        ({"scoring": "rmse"}, "no score for classes"),
+        ({"scoring": "rmse"}, "not a score for classes"),
     ],
 )
 def test_a_bad_setting_is_named(read, settings, message):
