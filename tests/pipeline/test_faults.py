@@ -182,3 +182,14 @@ def test_a_killed_stage_or_its_server_gives_a_plain_error(project, victim):
     goes_on = victim == "server" and not run.wait(120)  # with a new server
     assert goes_on != ("a process was killed" in project.finish(run, succeeds=goes_on))
     wait_until(lambda: not project.processes(), "every process has ended", 10)
+
+
+def test_a_stage_that_is_killed_while_it_shuts_ray_down_leaves_nothing_behind(project):
+    run = project.slowed().configure(sweep=seeds(20)).start_archive()
+    (stage,) = {each.parent() for each in wait_until(lambda: find(project, "gcs_server"), "Ray")}
+    (folder,) = project.session_folders()
+    wait_until(lambda: "Measuring" in run.log.read_text(), "the solve stage has answered")
+    kill([stage])
+    project.finish(run)
+    assert not folder.exists()
+    wait_until(lambda: not project.processes(), "every process has ended", 10)

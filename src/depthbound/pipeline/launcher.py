@@ -19,6 +19,7 @@ from pathlib import Path
 import psutil
 
 from depthbound import machine
+from depthbound.cluster.session import clear_abandoned
 from depthbound.errors import DepthboundError, message_of
 from depthbound.processes import end_with_parent, spare_the_collector
 from depthbound.threads import ONE_THREAD
@@ -68,13 +69,14 @@ def stop_stages() -> None:
 
 
 def _close() -> None:
-    """An idle run would else leave the server loading its libraries."""
+    """Leave no process behind. After an idle run, the server may still be loading libraries."""
     for stage in multiprocessing.active_children():
         stage.join()
     for process in _server:
         with suppress(psutil.NoSuchProcess):
             process.kill()
             process.wait()
+    clear_abandoned()  # the Ray of any stage that was killed, in this run or an earlier one
 
 
 def call(function: Callable[[], None], log_file: Path) -> str:

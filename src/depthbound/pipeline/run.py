@@ -13,7 +13,7 @@ from typing import Any
 from snakemake.exceptions import WorkflowError
 
 from depthbound import machine
-from depthbound.cluster import session, slurm
+from depthbound.cluster import slurm
 from depthbound.errors import DepthboundError
 from depthbound.pipeline import launcher, locks, needs, obstacles, slurm_jobs, stages
 from depthbound.pipeline.obstacles import STAGES
@@ -111,7 +111,7 @@ class Run:
         return outdated
 
     def begin(self) -> None:
-        """Lock the output, clear what a killed run left, and make ready for the stages."""
+        """Lock the output, mend what a killed run left, and make ready for the stages."""
         self._has_begun = self._has_failed = True  # until the lock is ours
         output = self.settings.output
         with plain_errors():
@@ -120,7 +120,6 @@ class Run:
                 slurm_jobs.prepare_environment(self._slurm_config)
             slurm_jobs.refuse_running_jobs(output / WORK)
             locks.await_stages(output / WORK)
-            session.clear_abandoned()
             if self._receipts.read() != self._seen:
                 raise DepthboundError(f"another run has just changed {output}; run again")
             for path in self._store.repair():
@@ -149,7 +148,6 @@ class Run:
         inputs, outputs = ({k: Path(str(v)) for k, v in each.items()} for each in (input, output))
         arguments = function, self.settings, inputs, outputs, dict(params.items())
         if fault := launcher.call(partial(stages.signed, *arguments, **others), Path(log[0])):
-            atexit.register(session.clear_abandoned)  # a dying stage may still hold its lock now
             self._fail(function.__name__, fault)
 
     def _fail(self, stage: str, fault: str) -> None:
