@@ -135,6 +135,15 @@ def test_a_language_model_without_its_first_block_generates_with_its_cache(kind,
     assert torch.equal(cached, plain) and cached.shape == (2, 12)
 
 
+def test_a_stand_in_lies_on_the_device_of_its_block():
+    from depthbound.shortening.blocks import Form
+    from depthbound.shortening.stand_ins import StandIn
+
+    block = small_nets.Block(nn.Linear(4, 4, device="meta"))
+    parts = StandIn(block, Form(-1, 0, True)).state_dict().values()
+    assert [part.device.type for part in parts] == ["meta", "meta"]
+
+
 def test_a_bridge_does_the_work_of_linear_blocks_with_fewer_weights():
     def block():
         return small_nets.Block(nn.Linear(8, 32), nn.Linear(32, 8))

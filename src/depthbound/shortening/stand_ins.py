@@ -54,6 +54,7 @@ class StandIn(_Shell):
         super().__init__(copy_with(block, lambda each: each.to("meta")), weight)
         self.form, self.bridge = form, bridge
         self.register_buffer(MARK, torch.tensor(form))
+        self.to(next(block.parameters(), torch.empty(0)).device)  # or DataParallel refuses the net
         slots = (getattr(part, "layer_idx", None) for part in block.modules())
         self.cache_slot = next((slot for slot in slots if slot is not None), None)
 
