@@ -76,6 +76,7 @@ def _states(rows: int, width: int, layers: int) -> tuple[list[np.ndarray], np.nd
 def audit(_: Path) -> Iterator[dict]:
     """12 layers of 768 features on 5,000 rows, on two cores and the same number of folds."""
     states, labels = _states(5000, 768, 12)
+    depthbound.audit(states[:1], labels, verbose=False)  # compiles, if the cache is empty
     no_ties = splits.Ties(copies=np.arange(len(labels)))
     masks = splits.folds(labels, no_ties, np.random.default_rng(0))
     folds = [tuple(map(np.flatnonzero, split)) for split in masks]
