@@ -144,6 +144,15 @@ def test_a_stand_in_lies_on_the_device_of_its_block():
     assert [part.device.type for part in parts] == ["meta", "meta"]
 
 
+@pytest.mark.parametrize(("axis", "expected"), [(-1, [5, 0, 2]), (1, [1, 0, 1])])
+def test_tokens_weigh_by_their_slope_and_pixels_alike(axis, expected):
+    from depthbound.shortening.blocks import Form
+    from depthbound.shortening.bridges import _weights
+
+    slopes = torch.tensor([[3.0, -4], [0, 0], [0, -2]])
+    assert _weights(slopes, Form(axis, 0, True)).tolist() == expected
+
+
 def test_a_bridge_does_the_work_of_linear_blocks_with_fewer_weights():
     def block():
         return small_nets.Block(nn.Linear(8, 32), nn.Linear(32, 8))

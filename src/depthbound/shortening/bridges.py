@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from depthbound.errors import DepthboundError
 from depthbound.shortening.batches import Batch
-from depthbound.shortening.blocks import Block, state_in
+from depthbound.shortening.blocks import Block, Form, state_in
 from depthbound.shortening.stand_ins import bridge_of
 from depthbound.shortening.tasks import HAS_NAN, Task
 from depthbound.shortening.trials import Trials
@@ -32,6 +32,12 @@ class _Sums(NamedTuple):
     mean: Tensor  # of the changes y
     gram: Tensor  # Σ w·(x - centre)(x - centre)ᵀ
     cross: Tensor  # Σ w·(x - centre)·yᵀ
+
+
+def _weights(slopes: Tensor, form: Form) -> Tensor:
+    """A token counts by its slope. Pixels count equally, as a convolution treats them alike."""
+    sizes = slopes.float().norm(dim=1)
+    return sizes if form.axis == -1 else sizes.sign()
 
 
 def _draw(sizes: Tensor, count: int, random: torch.Generator) -> tuple[Tensor, Tensor]:
@@ -78,7 +84,7 @@ class Bridges:
             name: _Seen(
                 as_rows(name, states[name]),
                 as_rows(name, changes[name]),
-                as_rows(name, slopes[name]).float().norm(dim=1),
+                _weights(as_rows(name, slopes[name]), self._blocks[name].form),
             )
             for name in states
         }
