@@ -24,7 +24,7 @@ class _Seen(NamedTuple):
 
     state: Tensor
     change: Tensor
-    weight: Tensor  # how much the model's output depends on this row of the block's
+    weight: Tensor  # how much the row counts in fitting a bridge
 
 
 class _Sums(NamedTuple):
@@ -35,7 +35,10 @@ class _Sums(NamedTuple):
 
 
 def _weights(slopes: Tensor, form: Form) -> Tensor:
-    """A token counts by its slope. Pixels count equally, as a convolution treats them alike."""
+    """A token counts by how much the output depends on it.
+
+    A convolution treats all pixels alike, so each counts 1, or 0 if it does not reach the output.
+    """
     sizes = slopes.float().norm(dim=1)
     return sizes if form.axis == -1 else sizes.sign()
 
