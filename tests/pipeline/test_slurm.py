@@ -136,9 +136,12 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
 
     run = there.slowed().start("run", "--snakefile", "mine.smk", "--profile", "slurm")
     there.await_records()
-    slurm.ask("scancel", *slurm.jobs())
+    (job,) = slurm.jobs()
+    slurm.ask("scancel", job)
     text = there.finish(run)
-    assert text.count("has ended as") == 1 and "CANCELLED" in text and "(best_nets)" in text
+    # This Slurm may forget the job before the run looks at it again.
+    ended = re.findall(r"Slurm job (\d+) has ended as (\w+)", text)
+    assert ended in ([(job, "CANCELLED")], [(job, "UNFINISHED")]) and "(best_nets)" in text
 
     here.call("run", "--snakefile", "mine.smk")
     left, right = (each.archive().drop_vars(["cpu_seconds", "node"]) for each in (there, here))

@@ -15,9 +15,10 @@ FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
 @pytest.mark.parametrize(
     ("squeue", "has_output", "outcome"),
     [
-        ("echo PREEMPTED", False, "error"),
-        ("echo TIMEOUT", False, "error"),
-        (FORGOTTEN, False, "error"),
+        ("echo CANCELLED", False, "error as CANCELLED"),
+        ("echo PREEMPTED", False, "error as PREEMPTED"),
+        ("echo TIMEOUT", False, "error as TIMEOUT"),
+        (FORGOTTEN, False, "error as UNFINISHED"),
         (FORGOTTEN, True, "success"),
         ("echo REQUEUED", False, "waiting"),
         ("echo 'Unable to contact slurm controller' >&2; exit 1", True, "waiting"),
@@ -45,11 +46,15 @@ def test_no_state_of_a_job_hangs_the_run(
     async def still_active():
         return [each async for each in Executor.check_active_jobs(executor, [submitted])]
 
-    follow_jobs(print, [], pause=1)
+    outcome, _, state = outcome.partition(" as ")
+    explained = []
+    follow_jobs(explained.append, [], pause=1)
     assert {
         "waiting": len(asyncio.run(still_active())),
         "success": executor.report_job_success.call_count,
         "error": executor.report_job_error.call_count,
     } == {"waiting": 0, "success": 0, "error": 0, outcome: 1}
+    ended = f"Slurm job 7 has ended as {state}. Its output is in 7.log"
+    assert explained == ([ended] if state else [])
     shown = capsys.readouterr().err
     assert "Node n2 has not joined" in shown and "detail" not in shown

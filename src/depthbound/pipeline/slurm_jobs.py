@@ -20,7 +20,7 @@ from depthbound.study.case import digest
 LONGEST_PAUSE_SECONDS = 60
 FAILED = {
     *("BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL"),
-    *("OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
+    *("OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT", "UNFINISHED"),
 }
 
 _SHOWN_LINE = re.compile(r"^(\S+ \S+) (?:INFO|WARNING|ERROR) (.*)\n", re.MULTILINE)
@@ -87,9 +87,9 @@ class _Job:
             state = slurm.state(self.id, cluster)
         except DepthboundError as error:  # Slurm does not answer, so look again later
             state = f"not known: {error}"
-        if not state:
+        if not state:  # Slurm has forgotten the job, and with it how the job ended
             is_done = all(Path(file).exists() for file in self._job.output)
-            state = "COMPLETED" if is_done else "FAILED"
+            state = "COMPLETED" if is_done else "UNFINISHED"
         if state != self._state and state not in {*FAILED, "COMPLETING", "COMPLETED"}:
             say(f"Slurm job {self.id} ({', '.join(sorted(self._job.rules))}) is {state.lower()}")
         self._state = state
