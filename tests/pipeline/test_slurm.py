@@ -133,6 +133,7 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
         (project.folder / "mine.smk").write_text(rule[1])
     there.prefix = slurm.prefix
     there.environment |= {"SQUEUE_PARTITION": "whole", "SQUEUE_NAMES": "another"}
+    there.environment["SERVER_LOG"] = str(servers := there.folder / "servers.txt")
 
     run = there.slowed().start("run", "--snakefile", "mine.smk", "--profile", "slurm")
     there.await_records()
@@ -142,6 +143,8 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
     # This Slurm may forget the job before the run looks at it again.
     ended = re.findall(r"Slurm job (\d+) has ended as (\w+)", text)
     assert ended in ([(job, "CANCELLED")], [(job, "UNFINISHED")]) and "(best_nets)" in text
+    # The libraries load for the run, for each of two solves, and once for the whole analysis.
+    assert len(servers.read_text().split()) == 4
 
     here.call("run", "--snakefile", "mine.smk")
     left, right = (each.archive().drop_vars(["cpu_seconds", "node"]) for each in (there, here))

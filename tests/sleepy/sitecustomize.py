@@ -6,11 +6,14 @@ That keeps a run alive at no cost in CPU time.
 import os
 import sys
 import time
+from pathlib import Path
 
 if any("multiprocessing.forkserver" in argument for argument in sys.orig_argv):
     from depthbound.cluster import sweep
 
     sweep.QUICK_SECONDS = sweep.FEW_CASES_SECONDS = 0
+    with Path(os.environ.get("SERVER_LOG", os.devnull)).open("a") as log:
+        print(os.getpid(), file=log)
 
 if "depthbound.cluster.member" in sys.orig_argv and os.environ.get("MEMBERS_FAIL"):
     os._exit(1)

@@ -1,6 +1,7 @@
 rule archive:
     """Writing the archive"""
     input:
+        RUN.prepare,
         tables=rules.datasets.output.tables,
         nets=rules.solve.output.nets,
         bounds=rules.bounds.output.columns,

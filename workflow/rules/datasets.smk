@@ -2,7 +2,7 @@
 rule datasets:
     """Listing the cases, and splitting the tables"""
     input:
-        RUN.mark_outdated,
+        RUN.prepare,
     output:
         tables=WORK / "tables.npz",
         cases=WORK / "cases.npz",

@@ -1,6 +1,7 @@
 rule bounds:
     """Measuring the depth bounds"""
     input:
+        RUN.prepare,
         tables=rules.datasets.output.tables,
         nets=rules.solve.output.nets,
     output:
@@ -21,6 +22,7 @@ rule bounds:
 rule paths:
     """Measuring the path norms"""
     input:
+        RUN.prepare,
         tables=rules.datasets.output.tables,
         nets=rules.solve.output.nets,
     output:

@@ -2,6 +2,7 @@
 rule tables:
     """Writing the tables"""
     input:
+        RUN.prepare,
         archive=rules.archive.output.archive,
     output:
         index=OUTPUT / "tables/index.json",
@@ -19,6 +20,7 @@ rule tables:
 rule figures:
     """Drawing the figures"""
     input:
+        RUN.prepare,
         archive=rules.archive.output.archive,
     output:
         index=OUTPUT / "figures/index.json",
@@ -42,6 +44,7 @@ rule figures:
 rule report:
     """Writing the report"""
     input:
+        RUN.prepare,
         archive=rules.archive.output.archive,
         figures=rules.figures.output.index,
     output:

@@ -2,6 +2,7 @@
 rule solve:
     """Solving what the store lacks"""
     input:
+        RUN.prepare,
         tables=rules.datasets.output.tables,
         cases=rules.datasets.output.cases,
     output:

@@ -16,7 +16,6 @@ from depthbound import machine
 from depthbound.cluster import slurm
 from depthbound.errors import DepthboundError
 from depthbound.pipeline import launcher, locks, needs, obstacles, slurm_jobs, stages
-from depthbound.pipeline.obstacles import STAGES
 from depthbound.pipeline.receipts import WORK, Receipts
 from depthbound.pipeline.screen import Screen, plain_errors, say
 from depthbound.pipeline.settings import Settings, read_study
@@ -35,7 +34,6 @@ class Run:
         self._has_begun, self._has_failed = not workflow.is_main_process, False
         self._slurm_config = os.environ.get("SLURM_CONF")  # before the plugin can remove it
         spare_the_collector()
-        launcher.start()
         slurm_jobs.shorten_python_path()
         with plain_errors():
             self.settings = self._survey() if workflow.is_main_process else self._join()
@@ -51,6 +49,7 @@ class Run:
         return Study.of(Config.model_validate(self.settings.config), self.settings.plugins)
 
     def _survey(self) -> Settings:
+        launcher.start()
         (study := self.study).refuse_oversized()
         sources = [table.path.expanduser() for table in study.config.tables.values()]
         obstacles.refuse_obstacles(study.config.output, sources)
@@ -63,14 +62,17 @@ class Run:
             slurm_jobs.record_job(settings.output / WORK, slurm.adopt_job())
         return settings
 
-    def mark_outdated(self, _: Any) -> list[str]:
-        """An input function, since Snakemake calls those before it weighs any job.
+    def prepare(self, _: Any) -> list[str]:
+        """An input function, since Snakemake calls those before it weighs or starts any job.
 
         It names no file: a job that finds other inputs than its run did would start the rule again.
         """
         if self._workflow.is_main_process:
             with plain_errors():
                 self._workflow.dag.forcerules.update(map(self._workflow.get_rule, self._outdated))
+        elif self._workflow.local_exec:  # this Snakemake runs a cluster's job, and calls no other
+            self._workflow.execution_settings.use_threads = True  # a job does not get the profile
+            launcher.start()
         return []
 
     def _keep_edits(self, _: Any, rulename: str) -> None:
@@ -82,8 +84,6 @@ class Run:
                     self._receipts.keep_edit(path, [known[path]] if path in known else [])
 
     def threads(self, _: Any) -> int:
-        if settings := self._workflow.execution_settings:  # which exist only by now
-            settings.use_threads = True  # as the profile says, which a job does not get
         if self._workflow.local_exec:
             return machine.cpus(self._workflow.cores)
         return self.settings.needs.threads
@@ -94,7 +94,7 @@ class Run:
 
     def _holds(self, stage: str) -> bool:
         rule = self._workflow.get_rule(stage)
-        inputs = map(Path, rule.input) if stage != "datasets" else ()
+        inputs = (Path(file) for _, file in rule.input.items())  # those with names
         return self._receipts.holds(stage, dict(rule.params.items()), inputs)
 
     @cached_property
@@ -105,10 +105,10 @@ class Run:
             say(f"{unsolved:,} of {len(self.study.cases):,} cases to solve")
             if not self._workflow.dryrun:
                 atexit.register(self._finish)  # `onsuccess` misses a run that has nothing to do
-        outdated = [s for s in STAGES if not self._holds(s) or (s == "solve" and unsolved)]
-        if outdated and output.exists() and not os.access(output, os.W_OK):
+        stale = [s for s in obstacles.STAGES if not self._holds(s) or (s == "solve" and unsolved)]
+        if stale and output.exists() and not os.access(output, os.W_OK):
             raise DepthboundError(f"{output} is read-only. Copy it, or choose another output")
-        return outdated
+        return stale
 
     def begin(self) -> None:
         """Lock the output, mend what a killed run left, and make ready for the stages."""
@@ -171,7 +171,7 @@ class Run:
         spare_the_collector()  # or Python spends a quarter of a second on garbage as it exits
         if not self._has_begun and not self._workflow.dag.forcerules:
             say("Nothing to be done")
-        if not self._has_failed and all(map(self._holds, STAGES)):
+        if not self._has_failed and all(map(self._holds, obstacles.STAGES)):
             written = self._workflow.get_rule("report").output
             sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
             print(f"\n{Path(written.answer).read_text('utf-8')}\n\nReport: {written.page}")
