@@ -46,11 +46,12 @@ def lane_count(precision: DTypeLike) -> int:
 
 
 class LanesType(types.Type):
-    def __init__(self, number: types.Float) -> None:
-        super().__init__(name=f"Lanes({number})")
+    def __init__(self, number: types.Float, parts: int = 1) -> None:
+        """It holds one of so many equal `parts` of a block."""
+        super().__init__(name=f"Lanes({number}, {parts})")
         self.number = number
         element = ir.DoubleType() if number == types.float64 else ir.FloatType()
-        self.vector = ir.VectorType(element, lane_count(number.name))
+        self.vector = ir.VectorType(element, lane_count(number.name) // parts)
 
 
 @register_model(LanesType)

@@ -9,11 +9,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from depthbound.training.kernels.lanes import Lanes, inlined, jit, total
+from depthbound.training.kernels.views import in_parts
 
 TILE = 4
-# A tile of sums takes 16 AVX-512 registers. With smaller registers, one row fills them already.
-_TILES_FIT = not config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
-_REGISTERS = 4 if _TILES_FIT else 8  # in one Lanes
+_HAS_AVX512 = not config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
+_REGISTERS = 4 if _HAS_AVX512 else 8  # in one Lanes
+_PARTS = 1 if _HAS_AVX512 else 4  # of a Lanes, so that a tile of sums takes half of the registers
 
 
 def _pick(builder: Any, left: Any, right: Any, positions: Any) -> Any:
@@ -58,22 +59,24 @@ def _add_totals(_: Any, matrix: Any, row: Any, column: Any, tile: Any) -> Any:
 
 @jit
 def _add_product_tiles(out: Lanes, base: Lanes, matrix: np.ndarray, x: Lanes, rows: int) -> None:
+    out, base, x = in_parts(out, _PARTS), in_parts(base, _PARTS), in_parts(x, _PARTS)
     for tile in range(rows // TILE):
         i = TILE * tile
-        a, b, c, d = base[i], base[i + 1], base[i + 2], base[i + 3]
-        for j in range(matrix.shape[1]):
-            value = x[j]
-            a += matrix[i, j] * value
-            b += matrix[i + 1, j] * value
-            c += matrix[i + 2, j] * value
-            d += matrix[i + 3, j] * value
-        out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
+        for n in range(_PARTS):
+            a, b, c, d = base[i, n], base[i + 1, n], base[i + 2, n], base[i + 3, n]
+            for j in range(matrix.shape[1]):
+                value = x[j, n]
+                a += matrix[i, j] * value
+                b += matrix[i + 1, j] * value
+                c += matrix[i + 2, j] * value
+                d += matrix[i + 3, j] * value
+            out[i, n], out[i + 1, n], out[i + 2, n], out[i + 3, n] = a, b, c, d
 
 
 @inlined
 def add_product(out: Lanes, base: Lanes, matrix: np.ndarray, x: Lanes, rows: int) -> None:
     """out = base + matrix·x, in the first `rows` rows."""
-    tiled = rows - rows % TILE if _TILES_FIT else 0
+    tiled = rows - rows % TILE
     if tiled:
         _add_product_tiles(out, base, matrix, x, tiled)
     for i in range(np.uintp(tiled), np.uintp(rows)):

@@ -52,6 +52,19 @@ def as_lanes(_: Any, array: Any) -> Any:
     return view_type(array), emit
 
 
+@intrinsic(prefer_literal=True)
+def in_parts(_: Any, vector: Any, parts: Any) -> Any:
+    """View a vector of Lanes as a matrix, whose rows hold each Lanes in so many parts."""
+    part = LanesType(vector.dtype.number, parts.literal_value)
+    view_type = types.Array(part, 2, "C", aligned=False)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source = context.make_array(vector)(context, builder, arguments[0])
+        return _view(context, builder, view_type, source.data, [source.nitems, arguments[1]])
+
+    return view_type(vector, parts), emit
+
+
 @intrinsic
 def matrix_in(_: Any, vector: Any, slot: Any, offset: Any) -> Any:
     """The matrix that lies in `slot` of the vector, counted from `offset`."""
