@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from depthbound import limits
 from depthbound.data.reading import headers
@@ -34,8 +35,9 @@ class Sheet:
 
     def find_all(self, name: str) -> list[int]:
         """The columns with this name or, failing that, with a like one."""
-        found = [i for i, cell in enumerate(self.header) if cell == tidy(name)]
-        return found or [i for i, c in enumerate(self.header) if column_key(c) == column_key(name)]
+        tidied, key = tidy(name), column_key(name)
+        found = [i for i, cell in enumerate(self.header) if cell == tidied]
+        return found or [i for i, cell in enumerate(self.header) if column_key(cell) == key]
 
     def find(self, name: str) -> int:
         if len(found := self.find_all(name)) == 1:
@@ -163,6 +165,8 @@ def from_rows(rows: NumberedRows, names: Sequence[str], source: str, dialect: Di
     while chunk := list(islice(rest, CHUNK_CELLS // len(header))):
         lines += [line for line, _ in chunk]
         check_size(source, len(lines), len(header))
-        chunks.append([pd.Series(cells, dtype="str") for cells in zip(*(row for _, row in chunk))])
-    columns = [pd.concat(parts, ignore_index=True) for parts in zip(*chunks)]
+        cells = pa.array(list(chain.from_iterable(row for _, row in chunk)), pa.large_string())
+        chunks.append([cells[column :: len(header)] for column in range(len(header))])
+    # Each column is one array, since Arrow compiles a pattern again for every piece of one.
+    columns = [pd.Series(pa.concat_arrays(parts), dtype="str") for parts in zip(*chunks)]
     return _named(Sheet(source, header, columns, np.array(lines), dialect))
