@@ -273,6 +273,12 @@ def test_one_output_decides_between_two_classes(last):
     assert short.scores["loss"][3] == 0 < short.scores["loss"][0]
 
 
+def test_a_device_may_round_a_batch_more_coarsely_than_one_row():
+    model, batches, *_ = small_nets.classifier()
+    model.register_forward_hook(lambda _, __, output: output * (1.004 if len(output) > 1 else 1))
+    assert "1.2" in depthbound.shorten(model, batches).removed
+
+
 def test_bad_input_names_its_cause():
     model, batches, *_ = small_nets.classifier()
     points, tagger = batches[0], small_nets.tagger()

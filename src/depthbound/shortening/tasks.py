@@ -16,6 +16,7 @@ TaskName = Literal["classification", "language", "embedding"]
 EMBEDDINGS = ("sentence_embedding", "text_embeds", "image_embeds", "last_hidden_state")
 HAS_NAN = "the model's output has NaN on some rows. Leave those out, or fill their gaps"
 LEAST_LOGIT = -1e4  # in place of -inf, where a model rules a class out
+TF32_ROUNDING = 16 * 2**-10  # a GPU may keep 10 bits of a float32, for some sizes of batch
 
 
 @dataclass(frozen=True)
@@ -205,9 +206,9 @@ def _main_output(output: Any) -> Tensor:
     return found[0]
 
 
-def _agree(one: Tensor, other: Tensor) -> bool:
+def _agree(one: Tensor, other: Tensor, least_rounding: float = 1e-3) -> bool:
     """Whether the two are equal up to rounding."""
-    rounding = max(1e-3, 16 * torch.finfo(one.dtype).eps)
+    rounding = max(least_rounding, 16 * torch.finfo(one.dtype).eps)
     if one.shape != other.shape:
         return False
     return bool((one - other).float().norm() <= rounding * one.float().norm())
@@ -263,7 +264,8 @@ def task_of(
         raise DepthboundError("the model's output should be logits or embeddings for each row")
     if values.isnan().any():
         raise DepthboundError(HAS_NAN)
-    if len(values) != batch.rows or not _agree(values[-1:], call(batch.take([batch.rows - 1]))):
+    last = batch.take([batch.rows - 1])
+    if len(values) != batch.rows or not _agree(values[-1:], call(last), TF32_ROUNDING):
         raise DepthboundError(
             "a row alone gets another output than in its batch. The rows should lie along the "
             "first axis (batch_first=True), and the model should not be random in eval mode"
