@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -167,7 +168,7 @@ class Project:
         return process
 
     def finish(self, process, succeeds=True):
-        status, text = process.wait(300), process.log.read_text()
+        status, text = process.wait(600), process.log.read_text()
         assert (status == 0) == succeeds, text
         assert "Traceback" not in text, text
         return text
@@ -194,6 +195,14 @@ class Project:
             return len(self.records()) > more_than
 
         wait_until(is_stored, "results are stored")
+
+    @contextmanager
+    def held_midway(self, more_than=0):
+        """Some results of a slowed run are stored, and it cannot finish before the block ends."""
+        self.await_records(more_than)
+        (self.folder / "held").touch()
+        yield
+        (self.folder / "held").unlink()
 
     def archive(self):
         return depthbound.open_archive(self.output)

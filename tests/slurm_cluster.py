@@ -123,7 +123,7 @@ def two_nodes():
         for node in NODES:
             _start_node(stack, folder, login, node)
         states = "sinfo", "--noheader", "--Node", "--partition=shared", "--format=%t"
-        wait_until(lambda: slurm.ask(*states) == ["idle"] * 2, "both nodes are idle", 30)
+        wait_until(lambda: slurm.ask(*states) == ["idle"] * 2, "both nodes are idle")
         try:
             yield slurm
         finally:

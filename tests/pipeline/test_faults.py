@@ -78,8 +78,8 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
 
 def test_a_case_whose_worker_dies_is_retried(project):
     run = project.slowed().configure(sweep=seeds(40)).start_archive()
-    project.await_records()
-    kill(wait_until(lambda: find(project, "ray::solve_batch"), "a worker is solving"))
+    with project.held_midway():
+        kill(wait_until(lambda: find(project, "ray::solve_batch"), "a worker is solving"))
     project.finish(run)
     assert project.archive().sizes["case"] == 40
     assert "failed" not in project.archive()["status"]

@@ -45,17 +45,17 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     project.prefix = slurm.prefix
     run = project.slowed().configure(sweep=SWEEP).start("--profile", "slurm")
 
-    project.await_records()
-    processes, folders = project.processes(), project.session_folders()
-    (token,) = {
-        p.info["environ"].get("RAY_AUTH_TOKEN") for p in processes if p.info["name"] == "raylet"
-    }
-    assert not any(token in " ".join(p.info["cmdline"]) for p in processes)
-    assert len(folders) == 2
-    files = [path for folder in folders for path in folder.rglob("*.*") if path.is_file()]
-    assert not any(token.encode() in path.read_bytes() for path in files)
-    (job,) = slurm.jobs()
-    slurm.ask("scancel", job)
+    with project.held_midway():
+        processes, folders = project.processes(), project.session_folders()
+        (token,) = {
+            p.info["environ"].get("RAY_AUTH_TOKEN") for p in processes if p.info["name"] == "raylet"
+        }
+        assert not any(token in " ".join(p.info["cmdline"]) for p in processes)
+        assert len(folders) == 2
+        files = [path for folder in folders for path in folder.rglob("*.*") if path.is_file()]
+        assert not any(token.encode() in path.read_bytes() for path in files)
+        (job,) = slurm.jobs()
+        slurm.ask("scancel", job)
 
     text = project.finish(run)
     resumed = re.search(r"Finished (\d+) of \1 cases", text)
@@ -71,7 +71,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     assert not any(
         token.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
     )
-    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended", 20)
+    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended")
     assert not any(folder.exists() for folder in folders)
 
 
@@ -81,19 +81,19 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
     command = ("--profile", "slurm", *ONE_NODE)
 
     run = project.slowed().configure(sweep=sweep).start_archive(*command)
-    project.await_records()
-    run.terminate()
-    project.finish(run, succeeds=False)
-    wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)
+    with project.held_midway():
+        run.terminate()
+        project.finish(run, succeeds=False)
+        wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled")
 
     run = project.start_archive(*command)
-    project.await_records(more_than=len(project.records()))
-    os.killpg(run.pid, signal.SIGKILL)
-    run.wait()
-    (job,) = slurm.jobs()
-    assert f"Slurm job {job} of an earlier run is still solving" in project.run_archive(
-        *command, succeeds=False
-    )
+    with project.held_midway(more_than=len(project.records())):
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        (job,) = slurm.jobs()
+        assert f"Slurm job {job} of an earlier run is still solving" in project.run_archive(
+            *command, succeeds=False
+        )
     wait_until(lambda: not slurm.jobs(), "that job has finished")
     assert "Ray runs on 3 CPUs, on 1 of 1 nodes" in (project.output / "logs/solve.log").read_text()
     assert "0 of 120 cases to solve" in project.run_archive()
@@ -105,7 +105,7 @@ def test_an_edit_while_queued_a_node_that_stays_away_and_a_job_that_leaves_unsee
     project.slowed().configure(sweep=sweep).environment["MEMBERS_FAIL"] = "yes"
     slurm.ask("scontrol", "update", "PartitionName=shared", "State=DOWN")
     run = project.start_archive("--configfile", "config.yaml", "--profile", "slurm")
-    wait_until(lambda: "is pending" in run.log.read_text(), "the job is queued", 30)
+    wait_until(lambda: "is pending" in run.log.read_text(), "the job is queued")
     (project.folder / "config.yaml").write_text("sweep: [half an edit")
     run.send_signal(signal.SIGSTOP)
     slurm.ask("scontrol", "update", "PartitionName=shared", "State=UP")
@@ -136,9 +136,9 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
     there.environment["SERVER_LOG"] = str(servers := there.folder / "servers.txt")
 
     run = there.slowed().start("run", "--snakefile", "mine.smk", "--profile", "slurm")
-    there.await_records()
-    (job,) = slurm.jobs()
-    slurm.ask("scancel", job)
+    with there.held_midway():
+        (job,) = slurm.jobs()
+        slurm.ask("scancel", job)
     text = there.finish(run)
     # This Slurm may forget the job before the run looks at it again.
     ended = re.findall(r"Slurm job (\d+) has ended as (\w+)", text)

@@ -110,28 +110,35 @@ def test_a_bad_config_stops_the_run_before_any_work(project):
 def test_the_cluster_is_private_and_two_studies_run_side_by_side(new_project):
     first, second = (new_project(name).slowed().configure(sweep=seeds(100)) for name in "ab")
     runs = [first.start_archive(), second.start_archive()]
-    first.await_records()
-    processes = first.processes()
-    listening = [
-        c.laddr.ip for p in processes for c in p.net_connections() if c.status == psutil.CONN_LISTEN
-    ]
-    assert set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    assert listening
-    titles = " ".join(p.info["cmdline"][0] for p in processes)
-    assert "ray::" in titles  # a title could hide the workers' marks
-    (raylet,) = (p for p in processes if p.info["name"] == "raylet")
-    assert raylet.environ()["RAY_AUTH_MODE"] == "token"
-    assert not any(
-        raylet.environ()["RAY_AUTH_TOKEN"] in " ".join(p.info["cmdline"]) for p in processes
-    )
-    (folder,) = first.session_folders()
-    assert folder.stat().st_mode & 0o077 == 0
+    with first.held_midway():
+        processes = first.processes()
+        listening = [
+            c.laddr.ip
+            for p in processes
+            for c in p.net_connections()
+            if c.status == psutil.CONN_LISTEN
+        ]
+        assert set(listening) <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+        assert listening
+        titles = " ".join(p.info["cmdline"][0] for p in processes)
+        assert "ray::" in titles  # a title could hide the workers' marks
+        (raylet,) = (p for p in processes if p.info["name"] == "raylet")
+        assert raylet.environ()["RAY_AUTH_MODE"] == "token"
+        assert not any(
+            raylet.environ()["RAY_AUTH_TOKEN"] in " ".join(p.info["cmdline"]) for p in processes
+        )
+        (folder,) = first.session_folders()
+        assert folder.stat().st_mode & 0o077 == 0
 
-    assert "another run" in first.run_archive(succeeds=False)
-    assert re.search(
-        r"solved: +\d+ .*pending: +[1-9].*CPU time", first.call("status", "config.yaml"), re.DOTALL
-    )
-    assert re.search(r"Wrote \d+ of 100 cases", first.call("snapshot", "config.yaml", "early.nc"))
+        assert "another run" in first.run_archive(succeeds=False)
+        assert re.search(
+            r"solved: +\d+ .*pending: +[1-9].*CPU time",
+            first.call("status", "config.yaml"),
+            re.DOTALL,
+        )
+        assert re.search(
+            r"Wrote \d+ of 100 cases", first.call("snapshot", "config.yaml", "early.nc")
+        )
 
     first.finish(runs[0])
     second.finish(runs[1])

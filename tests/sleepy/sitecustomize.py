@@ -1,6 +1,6 @@
 """Sends even quick cases through Ray, whose workers sleep before each solve.
 
-That keeps a run alive at no cost in CPU time.
+That keeps a run alive at no cost in CPU time. They sleep on while the project has a file `held`.
 """
 
 import os
@@ -23,6 +23,8 @@ if any("default_worker.py" in argument for argument in sys.orig_argv):
 
     def sleep_and_solve(*arguments, solve=worker.solve_case):
         time.sleep(0.25)
+        while Path(os.environ["TEST_PROJECT"], "held").exists():
+            time.sleep(0.1)
         return solve(*arguments)
 
     worker.solve_case = sleep_and_solve
