@@ -83,6 +83,7 @@ def estimate(function, point, gradient):
 
 
 @pytest.mark.slow  # it compiles the kernels once more
+@pytest.mark.xdist_group("estimate")
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize(("activation", "terminal"), list(zip(ACTIVATIONS, SMOOTH)))
 def test_an_epoch_of_minibatches_adds_up_to_the_gradient(shape, activation, terminal):
