@@ -29,6 +29,12 @@ def slurm(require):
         yield cluster
 
 
+def submitted(project):
+    """Each job's rule or group, in order. A short job can end before the run says that it runs."""
+    logs = sorted(project.folder.glob(".snakemake/slurm_logs/*/*.log"), key=lambda p: int(p.stem))
+    return [path.parent.name.split("_")[1] for path in logs]
+
+
 def assert_as_if_solved_here(project, sweep):
     records, cases = project.records(), study(sweep=sweep).cases
     assert project.archive()["case"].values.tolist() == list(cases)
@@ -65,7 +71,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     for node in slurm_cluster.NODES:
         assert set(slurm_cluster.NODES.values()) <= slurm.addresses_from(node) <= inside
     assert set(project.archive()["node"].values) == set(slurm_cluster.NODES)
-    assert len(set(re.findall(r"Slurm job (\d+)", text))) == 3  # two solves, and one analysis
+    assert submitted(project) == ["solve", "solve", "analysis"]
     assert "Report: out/report.html" in text
     assert_as_if_solved_here(project, SWEEP)
     assert not any(
@@ -142,7 +148,8 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
     text = there.finish(run)
     # This Slurm may forget the job before the run looks at it again.
     ended = re.findall(r"Slurm job (\d+) has ended as (\w+)", text)
-    assert ended in ([(job, "CANCELLED")], [(job, "UNFINISHED")]) and "(best_nets)" in text
+    assert ended in ([(job, "CANCELLED")], [(job, "UNFINISHED")])
+    assert submitted(there) == ["solve", "solve", "analysis", "best"]
     # The libraries load for the run, for each of two solves, and once for the whole analysis.
     assert len(servers.read_text().split()) == 4
 
