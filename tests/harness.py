@@ -30,6 +30,7 @@ BIN = Path(sys.executable).parent
 NO_FIGURES = {"figures": {"max_cases": 0}, "paths": {"max_cases": 0}}
 NAMES = ['<b>&"x"_%', "=1+1", "../x", r"_$\oops$ | [y]"]
 TRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=connect,sendto", "-o"]
+PATIENCE = 900  # seconds. It only ends a hang, so it is far more than a busy machine needs.
 LOOPBACK = {"127.0.0.1", "::1"}
 ANNOUNCEMENTS = {
     "datasets": "Listing the cases",
@@ -80,7 +81,7 @@ def render(archive, folder):
     return write_report(archive, folder / "figures", folder / "report.html")
 
 
-def wait_until(condition, what, seconds=120):
+def wait_until(condition, what, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
@@ -168,7 +169,7 @@ class Project:
         return process
 
     def finish(self, process, succeeds=True):
-        status, text = process.wait(600), process.log.read_text()
+        status, text = process.wait(PATIENCE), process.log.read_text()
         assert (status == 0) == succeeds, text
         assert "Traceback" not in text, text
         return text

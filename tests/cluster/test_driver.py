@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from harness import PATIENCE
 
 SCRIPT = """
 import json, sys, time
@@ -36,7 +37,7 @@ def test_large_cases_take_turns_and_one_that_fits_nowhere_fails(tmp_path):
         capture_output=True,
         text=True,
         check=True,
-        timeout=120,
+        timeout=PATIENCE,
     )
     messages = json.loads(ran.stdout)
     assert "the largest node has 1.6 GB" in messages.pop("100")

@@ -14,6 +14,7 @@ import pytest
 from harness import (
     BIN,
     LOOPBACK,
+    PATIENCE,
     ROOT,
     TRACE,
     addresses_in,
@@ -231,7 +232,7 @@ def start_cluster(project):
 
     yield start
     for head in heads:
-        head.communicate(timeout=60)
+        head.communicate(timeout=PATIENCE)
 
 
 @pytest.mark.slow

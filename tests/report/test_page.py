@@ -30,7 +30,6 @@ def visit(browser):
 
     def opened(output, viewport=DESKTOP, **options):
         tabs.append(tab := browser.new_page(viewport=viewport, **options))
-        tab.set_default_timeout(10_000)
         address = (output / "report.html").as_uri()
         tab.on("console", faults.append)
         tab.on("pageerror", faults.append)
