@@ -32,7 +32,7 @@ def slurm(require):
 def submitted(project):
     """Each job's rule or group, in order. A short job can end before the run says that it runs."""
     logs = sorted(project.folder.glob(".snakemake/slurm_logs/*/*.log"), key=lambda p: int(p.stem))
-    return [path.parent.name.split("_")[1] for path in logs]
+    return [re.search(r"(?<=rule_)\w+|(?<=group_)[a-z]+", path.parent.name)[0] for path in logs]
 
 
 def assert_as_if_solved_here(project, sweep):
@@ -77,7 +77,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     assert not any(
         token.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
     )
-    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended")
+    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended", 20)
     assert not any(folder.exists() for folder in folders)
 
 
@@ -90,7 +90,7 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
     with project.held_midway():
         run.terminate()
         project.finish(run, succeeds=False)
-        wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled")
+        wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)
 
     run = project.start_archive(*command)
     with project.held_midway(more_than=len(project.records())):
@@ -149,7 +149,7 @@ def test_spirals_and_tables_with_a_users_rule_and_a_cancelled_job_equal_a_local_
     # This Slurm may forget the job before the run looks at it again.
     ended = re.findall(r"Slurm job (\d+) has ended as (\w+)", text)
     assert ended in ([(job, "CANCELLED")], [(job, "UNFINISHED")])
-    assert submitted(there) == ["solve", "solve", "analysis", "best"]
+    assert submitted(there) == ["solve", "solve", "analysis", "best_nets"]
     # The libraries load for the run, for each of two solves, and once for the whole analysis.
     assert len(servers.read_text().split()) == 4
 

@@ -13,24 +13,25 @@ FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
 
 
 @pytest.mark.parametrize(
-    ("squeue", "has_output", "outcome"),
+    ("squeue", "has_output", "outcome", "ended_as"),
     [
-        ("echo CANCELLED", False, "error as CANCELLED"),
-        ("echo PREEMPTED", False, "error as PREEMPTED"),
-        ("echo TIMEOUT", False, "error as TIMEOUT"),
-        (FORGOTTEN, False, "error as UNFINISHED"),
-        (FORGOTTEN, True, "success"),
-        ("echo REQUEUED", False, "waiting"),
-        ("echo 'Unable to contact slurm controller' >&2; exit 1", True, "waiting"),
+        ("echo CANCELLED", False, "error", "CANCELLED"),
+        ("echo PREEMPTED", False, "error", "PREEMPTED"),
+        ("echo TIMEOUT", False, "error", "TIMEOUT"),
+        (FORGOTTEN, False, "error", "UNFINISHED"),
+        (FORGOTTEN, True, "success", None),
+        ("echo REQUEUED", False, "waiting", None),
+        ("echo 'Unable to contact slurm controller' >&2; exit 1", True, "waiting", None),
         (
             'case "$*" in *--clusters=far*) printf "CLUSTER: far\\nRUNNING\\n";; esac',
             True,
             "waiting",
+            None,
         ),
     ],
 )
 def test_no_state_of_a_job_hangs_the_run(
-    tmp_path, monkeypatch, capsys, squeue, has_output, outcome
+    tmp_path, monkeypatch, capsys, squeue, has_output, outcome, ended_as
 ):
     (tmp_path / "squeue").write_text(f"#!/bin/sh\n{squeue}\n")
     (tmp_path / "squeue").chmod(0o755)
@@ -46,7 +47,6 @@ def test_no_state_of_a_job_hangs_the_run(
     async def still_active():
         return [each async for each in Executor.check_active_jobs(executor, [submitted])]
 
-    outcome, _, state = outcome.partition(" as ")
     explained = []
     follow_jobs(explained.append, [], pause=1)
     assert {
@@ -54,7 +54,8 @@ def test_no_state_of_a_job_hangs_the_run(
         "success": executor.report_job_success.call_count,
         "error": executor.report_job_error.call_count,
     } == {"waiting": 0, "success": 0, "error": 0, outcome: 1}
-    ended = f"Slurm job 7 has ended as {state}. Its output is in 7.log"
-    assert explained == ([ended] if state else [])
+    ended = f"Slurm job 7 has ended as {ended_as}. Its output is in 7.log"
+    assert explained == ([ended] if ended_as else [])
     shown = capsys.readouterr().err
     assert "Node n2 has not joined" in shown and "detail" not in shown
+    assert ("Slurm job 7 (solve) is" in shown) == (outcome == "waiting")
