@@ -8,20 +8,9 @@ import psutil
 import pytest
 from harness import BIN, NAMES, ROOT, Project, archive_of, render
 from hypothesis import settings
-from threadpoolctl import threadpool_limits
-
-from depthbound.processes import spare_the_collector
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _share_the_cores():
-    """Each core has a process of tests, and a library's idle threads would spin on the others."""
-    spare_the_collector()
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture
@@ -93,7 +82,7 @@ def hostile(tmp_path_factory):
 def pytest_collection_modifyitems(items):
     """A test that needs the whole default study is a slow one.
 
-    The tests that share a dear fixture go to one process, so that it is made once.
+    The tests that share a costly fixture go to one process, so that it is made once.
     """
     for item in items:
         if "default_study" in item.fixturenames:
