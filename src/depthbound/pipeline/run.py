@@ -63,14 +63,14 @@ class Run:
         return settings
 
     def prepare(self, _: Any) -> list[str]:
-        """An input function, since Snakemake calls those before it weighs or starts any job.
+        """Mark the stale stages or, inside a cluster's job, get ready to run its stages.
 
         It names no file: a job that finds other inputs than its run did would start the rule again.
         """
         if self._workflow.is_main_process:
             with plain_errors():
-                self._workflow.dag.forcerules.update(map(self._workflow.get_rule, self._outdated))
-        elif self._workflow.local_exec:  # this Snakemake runs a cluster's job, and calls no other
+                self._workflow.dag.forcerules.update(map(self._workflow.get_rule, self._stale))
+        elif self._workflow.local_exec:  # false in the Snakemake that only passes the job on
             self._workflow.execution_settings.use_threads = True  # a job does not get the profile
             launcher.start()
         return []
@@ -98,7 +98,7 @@ class Run:
         return self._receipts.holds(stage, dict(rule.params.items()), inputs)
 
     @cached_property
-    def _outdated(self) -> list[str]:
+    def _stale(self) -> list[str]:
         self._seen = self._receipts.read()
         output, unsolved = self.settings.output, self.settings.unsolved
         if self._workflow.execution_settings:

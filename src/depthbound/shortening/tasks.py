@@ -16,7 +16,8 @@ TaskName = Literal["classification", "language", "embedding"]
 EMBEDDINGS = ("sentence_embedding", "text_embeds", "image_embeds", "last_hidden_state")
 HAS_NAN = "the model's output has NaN on some rows. Leave those out, or fill their gaps"
 LEAST_LOGIT = -1e4  # in place of -inf, where a model rules a class out
-TF32_ROUNDING = 16 * 2**-10  # a GPU may keep 10 bits of a float32, for some sizes of batch
+# 16 roundings in TF32, which a GPU may use for a batch of float32 and not for one row
+TF32_ROUNDING = 16 * 2**-10
 
 
 @dataclass(frozen=True)

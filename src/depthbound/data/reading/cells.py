@@ -27,7 +27,7 @@ def is_typed(cells: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(cells)
 
 
-def _are_plain(cells: pd.Series) -> bool:
+def _are_bare_numbers(cells: pd.Series) -> bool:
     return bool(cells.str.fullmatch(NUMBER).sum() == cells.count())
 
 
@@ -36,7 +36,7 @@ def undressed(cells: pd.Series) -> tuple[pd.Series, int]:
 
     Truth values are 1 and 0. A sign goes only if the column has no other, and a % only from all.
     """
-    if _are_plain(cells):
+    if _are_bare_numbers(cells):
         return cells, 1
     cells = cells.mask((words := cells.str.lower()).isin(BOOLEANS), words.replace(BOOLEANS))
     signs = [sign for sign in SIGNS if cells.str.contains(sign, regex=False).any()]
@@ -63,7 +63,7 @@ def rough_numbers(cells: pd.Series) -> pd.Series:
     """NaN where a cell is no number in any spelling. `numbers` takes more care."""
     if is_typed(cells):
         return cells
-    if _are_plain(cells):
+    if _are_bare_numbers(cells):
         return _floats(cells)
     plain = undressed(cells)[0]
     if (has_both := plain.str.contains(r"[.,].*[.,]")).any():
@@ -89,21 +89,22 @@ def _decimal_mark(sheet: Sheet, texts: Mapping[int, pd.Series], problems: list[s
     """The decimal mark: one that some number shows to be no thousands mark, or else the usual
     one."""
     usual = "," if sheet.dialect.separator == ";" else "."
-    is_plain = {column: cells.str.fullmatch(NUMBER) for column, cells in texts.items()}
-    others = [cells[~is_plain[i]] for i, cells in texts.items() if not is_plain[i].all()]
+    is_bare = {column: cells.str.fullmatch(NUMBER) for column, cells in texts.items()}
+    # A proof has two marks, and a bare number has at most one.
+    not_bare = [texts[column][~bare] for column, bare in is_bare.items() if not bare.all()]
     for mark in (usual, _other(usual)):  # such as 3,014.50 or 1,000,000
         group = f"[{_other(mark)}]"
         proof = rf"{_grouped(group)}(?:[{mark}][0-9]+|{group}[0-9]{{3}})"
-        if any(cells.str.fullmatch(proof).any() for cells in others):
+        if any(cells.str.fullmatch(proof).any() for cells in not_bare):
             return mark
     doubtful = []
     for mark in (usual, _other(usual)):
         for column, cells in texts.items():
-            marked = cells[is_plain[column] & cells.str.contains(mark, regex=False)]
+            marked = cells[is_bare[column] & cells.str.contains(mark, regex=False)]
             if not marked.str.fullmatch(_MAYBE_THOUSANDS).all():
                 return mark
             # 1.203 beside 916 is in doubt with either mark.
-            if len(marked) and (mark != usual or len(marked) < is_plain[column].sum()):
+            if len(marked) and (mark != usual or len(marked) < is_bare[column].sum()):
                 doubtful.append((mark, column, marked))
     for _, column, marked in doubtful:
         problems.append(

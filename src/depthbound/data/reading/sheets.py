@@ -165,8 +165,8 @@ def from_rows(rows: NumberedRows, names: Sequence[str], source: str, dialect: Di
     while chunk := list(islice(rest, CHUNK_CELLS // len(header))):
         lines += [line for line, _ in chunk]
         check_size(source, len(lines), len(header))
+        # One conversion for the whole chunk, row after row. A column is then a strided slice.
         cells = pa.array(list(chain.from_iterable(row for _, row in chunk)), pa.large_string())
         chunks.append([cells[column :: len(header)] for column in range(len(header))])
-    # Each column is one array, since Arrow compiles a pattern again for every piece of one.
     columns = [pd.Series(pa.concat_arrays(parts), dtype="str") for parts in zip(*chunks)]
     return _named(Sheet(source, header, columns, np.array(lines), dialect))

@@ -47,7 +47,7 @@ def lane_count(precision: DTypeLike) -> int:
 
 class LanesType(types.Type):
     def __init__(self, number: types.Float, parts: int = 1) -> None:
-        """It holds one of so many equal `parts` of a block."""
+        """With `parts` above 1, it has only 1/parts of a block's lanes."""
         super().__init__(name=f"Lanes({number}, {parts})")
         self.number = number
         element = ir.DoubleType() if number == types.float64 else ir.FloatType()
