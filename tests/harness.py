@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -89,6 +90,16 @@ def wait_until(condition, what, seconds=PATIENCE):
     return result
 
 
+def exit_status(process):
+    """A process that hangs fails the test, with its output and what each thread was doing."""
+    try:
+        return process.wait(PATIENCE)
+    except subprocess.TimeoutExpired:
+        process.send_signal(signal.SIGABRT)  # on which Python's fault handler prints the stacks
+        process.wait(PATIENCE)
+        raise AssertionError(f"the command hangs:\n{process.log.read_text()}") from None
+
+
 def write_sklearn_table(path, name):
     """Fisher's iris or the UCI wine data, as scikit-learn ships them."""
     from sklearn import datasets
@@ -154,11 +165,12 @@ class Project:
 
     def start(self, *arguments):
         log = self.folder / f"run-{len(self.started)}.txt"
+        ours = {"TEST_PROJECT": str(self.folder), "PYTHONFAULTHANDLER": "1"}
         with log.open("w") as file:
             process = subprocess.Popen(
                 [*self.prefix, *self.program, *arguments],
                 cwd=self.folder,
-                env=os.environ | {"TEST_PROJECT": str(self.folder)} | self.environment,
+                env=os.environ | ours | self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
@@ -169,7 +181,7 @@ class Project:
         return process
 
     def finish(self, process, succeeds=True):
-        status, text = process.wait(PATIENCE), process.log.read_text()
+        status, text = exit_status(process), process.log.read_text()
         assert (status == 0) == succeeds, text
         assert "Traceback" not in text, text
         return text

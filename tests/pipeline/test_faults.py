@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
-from harness import PATIENCE, can_mount, same_weights, seeds, study, wait_until
+from harness import can_mount, exit_status, same_weights, seeds, study, wait_until
 
 from depthbound.cluster.worker import solve_case
 
@@ -59,7 +59,7 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         moment()
         folders |= project.session_folders()
         blow(run)
-        assert run.wait(PATIENCE) != 0
+        assert exit_status(run) != 0
         assert int(re.search(r"(\d+) of 300 cases to", run.log.read_text())[1]) <= 300 - stored
         if is_orderly:
             project.finish(run, succeeds=False)
@@ -179,7 +179,7 @@ def test_a_killed_stage_or_its_server_gives_a_plain_error(project, victim):
     run = project.slowed().configure(sweep=seeds(20)).start_archive()
     (stage,) = {each.parent() for each in wait_until(lambda: find(project, "gcs_server"), "Ray")}
     (stage if victim == "stage" else stage.parent()).kill()
-    goes_on = victim == "server" and not run.wait(PATIENCE)  # with a new server
+    goes_on = victim == "server" and not exit_status(run)  # with a new server
     assert goes_on != ("a process was killed" in project.finish(run, succeeds=goes_on))
     wait_until(lambda: not project.processes(), "every process has ended", 10)
 
