@@ -1,16 +1,18 @@
-"""Child processes that share out work, and that never outlive their parent."""
+"""Processes that share out work, stop when told to, and never outlive their parent."""
 
 import gc
 import multiprocessing
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from threading import Thread
+from threading import Thread, get_ident
 from typing import Any
 
 CHUNKS_PER_PROCESS = 16
+WAKE_SECONDS = 0.5
 
 _job: tuple[Callable, Sequence]  # of a pool's process
 
@@ -19,6 +21,24 @@ def spare_the_collector() -> None:
     """Collect garbage less often. With Python's settings, it takes a fifth of a short process."""
     gc.set_threshold(100_000)
     gc.freeze()
+
+
+def handle_signals(handler: Callable, *numbers: int) -> None:
+    """Have these signals call `handler`, even while the main thread waits without a time limit.
+
+    The system may give a signal to any thread. Python then calls its handler only when the main
+    thread next wakes, so a signal that does nothing keeps waking it.
+    """
+    for number in numbers:
+        signal.signal(number, handler)
+    signal.signal(signal.SIGURG, lambda *_: None)
+
+    def keep_waking(main_thread: int) -> None:
+        while True:
+            time.sleep(WAKE_SECONDS)
+            signal.pthread_kill(main_thread, signal.SIGURG)
+
+    Thread(target=keep_waking, args=[get_ident()], daemon=True).start()
 
 
 def end_with_parent(pipe: int | None = None) -> None:

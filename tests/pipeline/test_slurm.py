@@ -5,6 +5,7 @@ import signal
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import slurm_cluster
 from harness import BIN, LOOPBACK, ROOT, same_weights, seeds, study, wait_until, write_sklearn_table
@@ -88,7 +89,8 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
 
     run = project.slowed().configure(sweep=sweep).start_archive(*command)
     with project.held_midway():
-        run.terminate()
+        # Linux gives this to the thread that it names, as it now and then does by itself.
+        os.kill(psutil.Process(run.pid).threads()[-1].id, signal.SIGTERM)
         project.finish(run, succeeds=False)
         wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)
 

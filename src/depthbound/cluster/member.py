@@ -11,13 +11,12 @@ from contextlib import redirect_stdout
 from threading import Event
 
 from depthbound.cluster.session import OBJECT_STORE_BYTES, session
-from depthbound.processes import end_with_parent
+from depthbound.processes import end_with_parent, handle_signals
 
 
 def main(head: str, address: str, cpus: str, memory: str) -> None:
     stop = Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    handle_signals(lambda *_: stop.set(), signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
     options = {
         "address": head,
         "node-ip-address": address,

@@ -19,7 +19,7 @@ from depthbound.pipeline import launcher, locks, needs, obstacles, slurm_jobs, s
 from depthbound.pipeline.receipts import WORK, Receipts
 from depthbound.pipeline.screen import Screen, plain_errors, say
 from depthbound.pipeline.settings import Settings, read_study
-from depthbound.processes import spare_the_collector
+from depthbound.processes import handle_signals, spare_the_collector
 from depthbound.results.solves.record import LISTED_FAILURES
 from depthbound.results.solves.store import Store
 from depthbound.study.config import Config
@@ -129,8 +129,7 @@ class Run:
         self._has_failed = False
         pause = self._workflow.remote_execution_settings.seconds_between_status_checks
         slurm_jobs.follow_jobs(self._screen.explain, output.glob("logs/*.log"), pause)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._interrupt)
+        handle_signals(self._interrupt, signal.SIGINT, signal.SIGTERM)
 
     def _interrupt(self, *_: Any) -> None:
         """On SIGTERM, Snakemake would wait for the whole sweep. Treat it like Ctrl-C."""
