@@ -127,8 +127,7 @@ class Run:
             obstacles.adopt_results(output)
             self.settings.freeze(self._workflow.config_settings)
         self._has_failed = False
-        pause = self._workflow.remote_execution_settings.seconds_between_status_checks
-        slurm_jobs.follow_jobs(self._screen.explain, output.glob("logs/*.log"), pause)
+        slurm_jobs.follow_jobs(self._screen.explain, output.glob("logs/*.log"))
         handle_signals(self._interrupt, signal.SIGINT, signal.SIGTERM)
 
     def _interrupt(self, *_: Any) -> None:

@@ -78,9 +78,13 @@ def _lines(logs: Iterable[Path]) -> list[tuple[str, str]]:
 class _Job:
     def __init__(self, submitted: Any, shown: set[tuple[str, str]]) -> None:
         self.id, self._job, self._state = submitted.external_jobid, submitted.job, ""
-        self.submitted_at, self._shown = time.monotonic(), shown
+        self._submitted_at, self._next_look, self._shown = time.monotonic(), 0.0, shown
 
     def state(self) -> str:
+        """The older the job, the less often Slurm is asked."""
+        if (now := time.monotonic()) < self._next_look:
+            return self._state
+        self._next_look = now + min((now - self._submitted_at) / 20, LONGEST_PAUSE_SECONDS)
         names = "cluster", "clusters", "slurm_cluster"
         cluster = next(filter(None, map(self._job.resources.get, names)), "")
         try:
@@ -100,18 +104,15 @@ class _Job:
         return state
 
 
-def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path], pause: float) -> None:
-    """Replace the plugin's check, which waits for ever for a preempted or forgotten job.
-
-    `pause` is the least time between two looks. It grows with a job's age.
-    """
+def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path]) -> None:
+    """Replace the plugin's check, which waits for ever for a preempted or forgotten job."""
     from snakemake_executor_plugin_slurm import Executor
 
     jobs: dict[str, _Job] = {}
     shown = set(_lines(old_logs))  # a log stays until its next job starts
 
     async def check_active_jobs(executor: Any, active: list) -> AsyncIterator:
-        ages = []
+        executor.next_seconds_between_status_checks = None  # the profile's, without a back-off
         for submitted in active:
             job = jobs.setdefault(submitted.external_jobid, _Job(submitted, shown))
             if (state := job.state()) == "COMPLETED":
@@ -121,9 +122,6 @@ def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path], pause:
                 explain(f"Slurm job {job.id} has ended as {state}. Its output is in {log}")
                 executor.report_job_error(submitted)
             else:
-                ages.append(time.monotonic() - job.submitted_at)
                 yield submitted
-        slowest = min(min(ages, default=0) / 20, LONGEST_PAUSE_SECONDS)
-        executor.next_seconds_between_status_checks = max(pause, slowest)
 
     Executor.check_active_jobs = check_active_jobs
