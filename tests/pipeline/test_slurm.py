@@ -21,6 +21,15 @@ ONE_NODE = (
     "solve:cpus_per_task=1",
     "solve:slurm_partition=whole",
 )
+LINGERING_SQUEUE = """\
+#!/bin/sh
+if [ -e held ]; then
+  touch asking
+  until grep -q Stopping run-0.txt; do sleep 0.1; done
+  sleep 0.5
+fi
+exec {} "$@"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -86,10 +95,14 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
     project.prefix = slurm.prefix
     sweep = seeds(120)
     command = ("--profile", "slurm", *ONE_NODE)
+    (project.folder / "squeue").write_text(LINGERING_SQUEUE.format(shutil.which("squeue")))
+    (project.folder / "squeue").chmod(0o755)
+    project.environment["PATH"] = f"{project.folder}:{os.environ['PATH']}"
 
+    # The worst interrupt: while the job is being checked, and taken by a thread not the main one.
     run = project.slowed().configure(sweep=sweep).start_archive(*command)
     with project.held_midway():
-        # Linux gives this to the thread that it names, as it now and then does by itself.
+        wait_until((project.folder / "asking").exists, "the run is asking about its job")
         os.kill(psutil.Process(run.pid).threads()[-1].id, signal.SIGTERM)
         project.finish(run, succeeds=False)
         wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)

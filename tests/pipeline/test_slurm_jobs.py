@@ -1,6 +1,7 @@
 """Following jobs, against a stand-in for squeue."""
 
 import asyncio
+from threading import Lock
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -17,7 +18,8 @@ def followed(tmp_path, monkeypatch):
     """One job that is being followed. The test writes the script tmp_path/squeue."""
     (tmp_path / "squeue").touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(Executor, "check_active_jobs", None)
+    for replaced in ("check_active_jobs", "cancel"):
+        monkeypatch.setattr(Executor, replaced, getattr(Executor, replaced))
     job = SimpleNamespace(log=[], rules=["solve"], output=[], resources={"clusters": "far"})
     submitted = SimpleNamespace(external_jobid="7", job=job, aux={"slurm_logfile": "7.log"})
     executor, explained = Mock(), []
@@ -82,3 +84,17 @@ def test_an_old_job_is_asked_about_once_a_minute_and_the_run_never_sleeps_that_l
         counts.append(len(asked.read_text().split()))
     assert counts == [1, 2, 3, 3, 3, 4]
     assert followed.executor.next_seconds_between_status_checks is None
+
+
+def test_an_interrupt_cancels_at_once_and_misses_no_job_that_is_being_checked(followed):
+    executor, cancelled = followed.executor, []
+    executor.active_jobs, executor.lock = ["listed"], Lock()
+    executor.cancel_jobs = cancelled.extend
+
+    def finish_the_check():
+        assert cancelled == ["listed"]
+        executor.active_jobs.append("being checked")
+
+    executor.shutdown = finish_the_check
+    Executor.cancel(executor)
+    assert cancelled == ["listed", "being checked"]

@@ -105,7 +105,7 @@ class _Job:
 
 
 def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path]) -> None:
-    """Replace the plugin's check, which waits for ever for a preempted or forgotten job."""
+    """The plugin would wait for ever for a preempted or forgotten job, and fail to cancel some."""
     from snakemake_executor_plugin_slurm import Executor
 
     jobs: dict[str, _Job] = {}
@@ -124,4 +124,9 @@ def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path]) -> Non
             else:
                 yield submitted
 
-    Executor.check_active_jobs = check_active_jobs
+    def cancel(executor: Any) -> None:
+        executor.cancel_jobs(listed := list(executor.active_jobs))
+        executor.shutdown()  # a job that was being submitted or checked is listed only after this
+        executor.cancel_jobs([job for job in executor.active_jobs if job not in listed])
+
+    Executor.check_active_jobs, Executor.cancel = check_active_jobs, cancel
