@@ -236,6 +236,7 @@ class Project:
             process
             for process in psutil.process_iter(["environ", "cmdline", "name"])
             if (process.info["environ"] or {}).get("TEST_PROJECT") == str(self.folder)
+            and process.info["cmdline"]  # which one that is just ending has lost
         ]
 
     def session_folders(self):

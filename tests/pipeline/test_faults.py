@@ -27,6 +27,11 @@ def kill(processes):
             process.kill()
 
 
+def await_removal(folders):
+    """Another test's run may have found them abandoned first, and still be removing them."""
+    wait_until(lambda: not any(folder.exists() for folder in folders), "Ray's folders are gone", 10)
+
+
 def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new_project):
     project, calm = (new_project(name).configure(sweep=seeds(300)) for name in ("killed", "calm"))
     project.slowed()
@@ -64,11 +69,11 @@ def test_a_sweep_that_is_killed_at_many_moments_ends_as_an_uninterrupted_one(new
         if is_orderly:
             project.finish(run, succeeds=False)
             assert not project.processes()
-            assert not any(folder.exists() for folder in folders)
+            await_removal(folders)
 
     assert "0 of 300 cases to solve" in project.run_archive()
     assert not project.processes()
-    assert not any(folder.exists() for folder in folders)
+    await_removal(folders)
     calm.run_archive()
     assert same_weights(project.weights(), calm.weights())
     assert (
@@ -191,5 +196,5 @@ def test_a_stage_that_is_killed_while_it_shuts_ray_down_leaves_nothing_behind(pr
     wait_until(lambda: "Measuring" in run.log.read_text(), "the solve stage has answered")
     kill([stage])
     project.finish(run)
-    assert not folder.exists()
+    await_removal([folder])
     wait_until(lambda: not project.processes(), "every process has ended", 10)

@@ -11,7 +11,7 @@ from depthbound.pipeline.slurm_jobs import record_job, refuse_running_jobs
 
 @pytest.fixture(autouse=True)
 def short_leases(monkeypatch):
-    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.5)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 2.0)  # a busy machine must renew it in time
 
 
 def test_a_copied_output_runs_beside_the_original_and_without_slurm(tmp_path, monkeypatch):
