@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import signal
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,15 @@ def submitted(project):
     """Each job's rule or group, in order. A short job can end before the run says that it runs."""
     logs = sorted(project.folder.glob(".snakemake/slurm_logs/*/*.log"), key=lambda p: int(p.stem))
     return [re.search(r"(?<=rule_)\w+|(?<=group_)[a-z]+", path.parent.name)[0] for path in logs]
+
+
+def assert_nothing_is_left(slurm, project):
+    def left():
+        return slurm.jobs() + [(each.pid, each.info["cmdline"]) for each in project.processes()]
+
+    with suppress(AssertionError):  # the next one says what is left
+        wait_until(lambda: not left(), "everything has ended", 20)
+    assert not left()
 
 
 def assert_as_if_solved_here(project, sweep):
@@ -87,7 +97,7 @@ def test_a_clone_solves_on_both_nodes_and_resumes_a_cancelled_job(slurm, new_pro
     assert not any(
         token.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
     )
-    wait_until(lambda: not slurm.jobs() and not project.processes(), "everything has ended", 20)
+    assert_nothing_is_left(slurm, project)
     assert not any(folder.exists() for folder in folders)
 
 
@@ -105,7 +115,7 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
         wait_until((project.folder / "asking").exists, "the run is asking about its job")
         os.kill(psutil.Process(run.pid).threads()[-1].id, signal.SIGTERM)
         project.finish(run, succeeds=False)
-        wait_until(lambda: not slurm.jobs() and not project.processes(), "the job is cancelled", 20)
+        assert_nothing_is_left(slurm, project)
 
     run = project.start_archive(*command)
     with project.held_midway(more_than=len(project.records())):
