@@ -236,7 +236,7 @@ class Project:
             process
             for process in psutil.process_iter(["environ", "cmdline", "name"])
             if (process.info["environ"] or {}).get("TEST_PROJECT") == str(self.folder)
-            and process.info["cmdline"]  # which one that is just ending has lost
+            and process.info["cmdline"]  # a process that is just ending has none
         ]
 
     def session_folders(self):

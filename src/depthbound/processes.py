@@ -27,7 +27,7 @@ def handle_signals(handler: Callable, *numbers: int) -> None:
     """Have these signals call `handler`, even while the main thread waits without a time limit.
 
     The system may give a signal to any thread. Python then calls its handler only when the main
-    thread next wakes, so a signal that does nothing keeps waking it.
+    thread next wakes. So we keep waking that thread with SIGURG, whose handler does nothing.
     """
     for number in numbers:
         signal.signal(number, handler)

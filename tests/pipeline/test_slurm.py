@@ -22,6 +22,7 @@ ONE_NODE = (
     "solve:cpus_per_task=1",
     "solve:slurm_partition=whole",
 )
+# While the workers are held, this squeue answers only after the run has been interrupted.
 LINGERING_SQUEUE = """\
 #!/bin/sh
 if [ -e held ]; then
@@ -50,7 +51,7 @@ def assert_nothing_is_left(slurm, project):
     def left():
         return slurm.jobs() + [(each.pid, each.info["cmdline"]) for each in project.processes()]
 
-    with suppress(AssertionError):  # the next one says what is left
+    with suppress(AssertionError):  # the assertion below names what is left
         wait_until(lambda: not left(), "everything has ended", 20)
     assert not left()
 
@@ -109,7 +110,7 @@ def test_one_whole_node_an_interrupt_and_a_job_that_outlives_its_killed_run(slur
     (project.folder / "squeue").chmod(0o755)
     project.environment["PATH"] = f"{project.folder}:{os.environ['PATH']}"
 
-    # The worst interrupt: while the job is being checked, and taken by a thread not the main one.
+    # The worst interrupt: it comes while the job is being checked, and goes to a background thread.
     run = project.slowed().configure(sweep=sweep).start_archive(*command)
     with project.held_midway():
         wait_until((project.folder / "asking").exists, "the run is asking about its job")

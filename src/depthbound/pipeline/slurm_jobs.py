@@ -105,14 +105,14 @@ class _Job:
 
 
 def follow_jobs(explain: Callable[[str], None], old_logs: Iterable[Path]) -> None:
-    """The plugin would wait for ever for a preempted or forgotten job, and fail to cancel some."""
+    """Replace the plugin's check, which can wait for ever, and its cancel, which can miss a job."""
     from snakemake_executor_plugin_slurm import Executor
 
     jobs: dict[str, _Job] = {}
     shown = set(_lines(old_logs))  # a log stays until its next job starts
 
     async def check_active_jobs(executor: Any, active: list) -> AsyncIterator:
-        executor.next_seconds_between_status_checks = None  # the profile's, without a back-off
+        executor.next_seconds_between_status_checks = None  # keep to the profile's short pause
         for submitted in active:
             job = jobs.setdefault(submitted.external_jobid, _Job(submitted, shown))
             if (state := job.state()) == "COMPLETED":
